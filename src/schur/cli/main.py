@@ -1,0 +1,42 @@
+"""The `schur` command. Each subcommand is a module with `configure(parser)` and `run(args)`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from schur import __version__
+from schur.errors import SchurError
+
+COMMANDS = {
+    "build": "prove, validate and report a folder of theorems",
+    "check": "prove or refute statements; writes nothing",
+    "prove": "regenerate the certificates and derivations",
+    "replay": "check the stored certificates with the kernel alone",
+    "validate": "run the exact, simulation and solver checks",
+    "report": "write the static site",
+}
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="schur", description="Check linear-Gaussian mathematics.")
+    parser.add_argument("--version", action="version", version=f"schur {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        # Only the command that was asked for is imported: start-up time matters for `check`.
+        if words[:1] == [name]:
+            module = import_module(f"schur.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(words)
+    try:
+        return int(args.run(args))
+    except (SchurError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return INTERRUPTED
