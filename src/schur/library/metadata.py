@@ -1,0 +1,125 @@
+"""Reads the YAML of front matter and catalogues, within limits. Every value stays text."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from schur.errors import SourceError
+
+MAX_ALIASES = 16
+MAX_DEPTH = 20
+MAX_ID_BYTES = 200
+_ID = re.compile(r"\w[\w.+ -]*")
+_NULLS = ("", "~", "null")
+_KINDS = {
+    "alg": "algorithm",
+    "cex": "counterexample",
+    "cor": "corollary",
+    "def": "definition",
+    "ex": "example",
+    "fs": "false-statement",
+    "lem": "lemma",
+    "prop": "proposition",
+    "rem": "remark",
+    "thm": "theorem",
+}
+
+
+def load_mapping(text: str, path: str, first_line: int = 1) -> dict[str, Any]:
+    try:
+        _check_limits(text)
+        loaded = yaml.load(text, _Loader) or {}
+    except yaml.MarkedYAMLError as error:
+        line, column = error.problem_mark.line, error.problem_mark.column  # type: ignore[union-attr]
+        shown = "".join(text.split("\n")[line : line + 1])
+        message = f"bad YAML: {error.problem}"
+        raise SourceError(message, first_line + line, column + 1, shown, path) from None
+    except yaml.reader.ReaderError as error:
+        raise SourceError(f"bad YAML: {error.reason}", first_line, path=path) from None
+    if not isinstance(loaded, dict):
+        raise SourceError("expected YAML lines of the form `key: value`", first_line, path=path)
+    return loaded
+
+
+class _Loader(yaml.CBaseLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """Refuses a repeated key, of which YAML would keep the last value in silence."""
+        mapping = super().construct_mapping(node, deep)
+        seen = set()
+        for key, _ in node.value:
+            if key.value in seen:
+                raise _fault(f"the key `{key.value}` is given twice", key.start_mark)
+            seen.add(key.value)
+        return mapping
+
+
+def _check_limits(text: str) -> None:
+    """Works on the stream of events, before anything is built from them."""
+    aliases = depth = 0
+    for event in yaml.parse(text, yaml.CBaseLoader):
+        aliases += isinstance(event, yaml.AliasEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if aliases > MAX_ALIASES:
+            raise _fault(f"more than {MAX_ALIASES} aliases (`*name`)", event.start_mark)
+        if depth > MAX_DEPTH:
+            raise _fault(f"nested more than {MAX_DEPTH} deep", event.start_mark)
+
+
+def _fault(problem: str, mark: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
+
+
+class Fields:
+    """A YAML mapping whose values are asked for by type. An absent or null value is empty."""
+
+    def __init__(self, values: Mapping[str, Any], path: str) -> None:
+        self.values = values
+        self.path = path
+
+    def text(self, key: str) -> str:
+        return " ".join(self._get(key, str, "text; put it in quotes").split())
+
+    def fields(self, key: str) -> "Fields":
+        return Fields(self._get(key, dict, "`key: value` pairs"), self.path)
+
+    def items(self, key: str) -> list[Any]:
+        value = self.values.get(key, "")
+        return value if isinstance(value, list) else [] if value in _NULLS else [value]
+
+    def ids(self, key: str) -> tuple[str, ...]:
+        items = self.items(key)
+        if not all(isinstance(item, str) for item in items):
+            raise SourceError(f"`{key}` must be a list of ids", path=self.path)
+        names = (name.strip() for item in items for name in item.split(","))
+        return tuple(dict.fromkeys(filter(None, names)))
+
+    def _get(self, key: str, kind: type, expected: str) -> Any:
+        value = self.values.get(key, "")
+        if value in _NULLS:
+            return kind()
+        if not isinstance(value, kind):
+            raise SourceError(f"`{key}` must be {expected}", path=self.path)
+        return value
+
+
+def checked_id(name: str, path: str) -> str:
+    """An id names a file of the site, so it cannot hold a path."""
+    if not _ID.fullmatch(name) or len(name.encode()) > MAX_ID_BYTES:
+        raise SourceError(
+            f"{name[:80]!r} cannot be an id: use up to {MAX_ID_BYTES} letters, digits and hyphens",
+            path=path,
+        )
+    return name
+
+
+def kind_from_id(name: str) -> str:
+    return _KINDS.get(name.partition("-")[0], "result")
+
+
+def title_from_id(name: str) -> str:
+    prefix, _, rest = name.partition("-")
+    words = (rest if rest and prefix in _KINDS else name).replace("-", " ").replace("_", " ")
+    return words[:1].upper() + words[1:]
