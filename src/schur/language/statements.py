@@ -16,7 +16,7 @@ from schur.language.randomness import misplaced_assumption
 from schur.language.resolve import located, resolve_expression, resolve_relation
 from schur.language.scope import Scope
 from schur.language.surface import NOTHING, Fault, Term
-from schur.language.tokens import Cursor, Token, split_statements
+from schur.language.tokens import Token, split_statements
 from schur.language.uses import Parameters, bind
 from schur.tree import ONE, SCALAR, Property, Shape, Size, Statement
 
