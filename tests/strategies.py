@@ -1,4 +1,4 @@
-"""Hypothesis strategies for well-shaped trees over the names of `PREAMBLE`, as the parser gives them."""
+"""Hypothesis strategies for well-shaped trees over `PREAMBLE`, as the parser gives them."""
 
 from fractions import Fraction
 

@@ -212,7 +212,7 @@ class _SymPy(_Code):
         "transpose": "{}.T",
         "inverse": "sp.Inverse({})",
         "matrix_power": "sp.MatPow({})",
-        "pseudo_inverse": "schur.symbolic.PseudoInverse({})",
+        "pseudo_inverse": "schur.symbolic.pinv({})",
         "block": "sp.BlockMatrix([{}])",
         "row": "[{}]",
         "trace": "sp.Trace({})",
