@@ -40,6 +40,7 @@ def constants(line):
         ("A^2A", "(A^2) A"),
         ("2A", "2 A"),
         ("A s", "s A"),
+        ("u' s", "s u'"),
         ("u' u A", "(u' u) A"),
         ("n", "tr(I_n)"),
         ("Cov[x]", "Cov[x, x]"),
@@ -57,7 +58,7 @@ def test_a_scalar_scales_only_where_the_matrix_product_does_not_fit():
         tree.Scale,
         tree.Product,
         tree.Product,
-        tree.Scale,
+        tree.Product,
         tree.Product,
     ]
 

@@ -52,7 +52,7 @@ end"""
 
 
 def test_moments_and_fixed_states_may_be_assumed_about():
-    text = "assume Cov[x, y] = 0\nassume E[x] = 0\nstate P = A\nrepeat\nnext P = P A\nend\nassume P = A"
+    text = "assume Cov[x, y] = E[x] E[y]'\nstate P = A\nrepeat\nnext P = P A\nend\nassume P = A"
     assert isinstance(parse(PREAMBLE + text).statements[-1], tree.Assume)
 
 

@@ -1,6 +1,6 @@
 """The limits of the language. Input past one is refused before any work is spent on it."""
 
-CHARACTERS = 1_000_000
+CHARACTERS = 250_000
 """Of a file, together with the theorems that it uses."""
 BRACKETS = 50
 DEPTH = 100
@@ -11,7 +11,7 @@ DIGITS = 400
 """Of a number, written out in full."""
 SIZE = 1000
 """Of a size, with each dimension counted as 1."""
-BLOCKS = 100
+BLOCKS = 50
 """Along one side of a block matrix."""
 UNSIZED = 1000
 """Of the `0` and `I` in one statement whose size is left to context."""

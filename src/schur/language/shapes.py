@@ -102,7 +102,7 @@ def multiply(left: Expr, right: Expr) -> Expr:
     if left.shape == SCALAR:
         return tree.Scale(right.shape, left, right)
     if right.shape == SCALAR:
-        return tree.Scale(left.shape, right, left)
+        return multiply(right, left)
     advice = "; is a transpose missing?" if set(left.shape) & set(right.shape) else ""
     raise Misfit(
         f"cannot multiply {show_shape(left.shape)} by {show_shape(right.shape)}: expected "
