@@ -44,6 +44,8 @@ def resolve_expression(term: Term, scope: Scope, shape: Shape | None = None) -> 
 
 def resolve_relation(term: Term, scope: Scope) -> tuple[Relation, ...]:
     """One relation for each link of a chain."""
+    if term.kind == "all":
+        return tuple(link for part in term.parts for link in resolve_relation(part, scope))
     sizing = Sizing(scope)
     if survey(term, relation=True):
         sizing.visit(term)

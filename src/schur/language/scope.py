@@ -13,6 +13,7 @@ class Scope:
         self.dims: set[str] = set()
         self.shapes: dict[str, Shape] = {}
         self.lets: dict[str, Expr] = {}
+        self.constants: set[str] = set()
         self.states: set[str] = set()
         self.notes: list[tree.Note] = []
 
@@ -37,7 +38,10 @@ class Scope:
         match statement:
             case tree.Dims():
                 self.dims.update(statement.names)
-            case tree.Declare() | tree.Choose():
+            case tree.Declare():
+                self.shapes[statement.name] = statement.shape
+                self.constants.add(statement.name)
+            case tree.Choose():
                 self.shapes[statement.name] = statement.shape
             case tree.Random():
                 self.shapes.update({part.name: part.shape for part in statement.parts})

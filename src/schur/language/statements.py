@@ -20,7 +20,7 @@ from schur.language.tokens import Token, split_statements
 from schur.language.uses import Parameters, bind
 from schur.tree import ONE, SCALAR, Property, Shape, Size, Statement
 
-PAGE_KEYWORDS: tuple[str, ...] = ()
+PAGE_KEYWORDS = ("notation", "printed", "aside")
 """The notes about a page's formulas, which the LaTeX reader defines."""
 
 _DECLARATIONS = ("matrix", "vector", "scalar")

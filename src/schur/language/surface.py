@@ -28,8 +28,9 @@ Kind = Literal[
     "is",  # value: the property
     "law",  # parts: x, given, mean, covariance; value: the family
     "independent",  # parts: x, y, given
+    "all",  # parts: the relations of one LaTeX formula
 ]
-RELATIONS = ("chain", "is", "law", "independent")
+RELATIONS = ("chain", "is", "law", "independent", "all")
 
 
 class Term(NamedTuple):
