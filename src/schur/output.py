@@ -70,18 +70,19 @@ class Stage:
         self._after: dict[str, str] = {}
         self._waiting: list[str] = []
 
-    def add(self, name: str, text: str) -> None:
+    def add(self, name: str, text: str) -> int:
+        """Returns the size of the file in bytes."""
         if not _is_plain_name(name):
             raise SchurError(f"{name!r} cannot be the name of a file in {self._folder}")
         data, target = text.encode(), self._folder / name
         self._after[name] = digest(data)
         present = _on_disk(target)
-        if present == data:
-            return
-        if os.path.lexists(target) and (present is None or name not in self._before):
-            raise SchurError(f"{target} was not written by schur: move it, or write elsewhere")
-        (self._staging / name).write_bytes(data)
-        self._waiting.append(name)
+        if present != data:
+            if os.path.lexists(target) and (present is None or name not in self._before):
+                raise _not_ours(target)
+            (self._staging / name).write_bytes(data)
+            self._waiting.append(name)
+        return len(data)
 
     def keep(self, name: str, size: int) -> bool:
         """Keeps a file of the last run unread, if it is still there with that size in bytes."""
@@ -109,6 +110,10 @@ class Stage:
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:24]
+
+
+def _not_ours(path: Path) -> SchurError:
+    return SchurError(f"{path} was not written by schur: move it, or write elsewhere")
 
 
 def _is_plain_name(name: str) -> bool:
@@ -140,7 +145,7 @@ def _read_manifest(folder: Path) -> dict[str, str]:
         return {}
     text = (_on_disk(path) or b"").decode(errors="replace")
     if not text.startswith(_MANIFEST_HEADING):
-        raise SchurError(f"{path} was not written by schur: move it, or write elsewhere")
+        raise _not_ours(path)
     rows = (line.partition(" ") for line in text.splitlines()[1:])
     return {name: checksum for checksum, _, name in rows}
 

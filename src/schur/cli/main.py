@@ -11,10 +11,14 @@ from schur.errors import SchurError
 COMMANDS = {
     "build": "prove, validate and report a folder of theorems",
     "check": "prove or refute statements; writes nothing",
+    "draft": "print a first companion for a page",
     "prove": "regenerate the certificates and derivations",
     "replay": "check the stored certificates with the kernel alone",
     "validate": "run the exact, simulation and solver checks",
     "report": "write the static site",
+    "structure": "check a library's dependencies, links and tags",
+    "graph": "print the dependency graph as JSON or DOT",
+    "tree": "print what a result rests on",
 }
 INTERRUPTED = 130
 

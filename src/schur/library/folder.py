@@ -6,6 +6,7 @@ from pathlib import Path
 from schur.errors import SchurError
 
 PAGE, COMPANION, CATALOGUE = ".md", ".schur", "catalogue.yaml"
+MAX_PAGE_BYTES = 1_000_000
 
 
 def shipped_folder() -> Path:

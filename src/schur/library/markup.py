@@ -14,21 +14,23 @@ STEP_LABEL = r"\d+(?:\.\d+)+"
 _IN_PARAGRAPH = r"\n(?![ \t]*\n)"
 _VERBATIM = re.compile(
     rf"""
+    (?=[ `~$\\]) (?:
       ^[ ]{{0,3}}(?P<fence>`{{3,}}+(?=[^`\n]*$)|~{{3,}}+) .*? (?:^[ ]{{0,3}}(?P=fence)|\Z)
     | (?P<ticks>`{{1,3}}+) (?:[^`\n]|{_IN_PARAGRAPH})++ (?P=ticks)
     | \$\$ (?P<display>(?:[^$\\]|\\.|\$(?!\$))++) \$\$
     | \$   (?P<inline>(?:[^$\\\n]|\\.|{_IN_PARAGRAPH})++) \$
     | \\\[ (?P<display_brackets>(?:[^\\]|\\[^\[\]])++) \\\]
     | \\\( (?P<inline_brackets>(?:[^\\]|\\[^()])++) \\\)
-    | \\[\\$`]
+    | \\[\\$`] )
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
 LINK = re.compile(r"\[\[(?P<target>[^\[\]|\n]++)(?:\|(?P<label>(?:[^\[\]]|\[[^\[\]]*+\])*+))?\]\]")
-FACT_MENTION = re.compile(rf"\[{FACT_LABEL}(?:,\s*{FACT_LABEL})*+\]")
-STEP_MENTION = re.compile(
-    rf"\b[Ss]teps?\s+{STEP_LABEL}(?:(?:,?\s+and\s+|,\s*|\s+to\s+|\s*[–-]\s*){STEP_LABEL})*+"
+MENTION = re.compile(
+    rf"\[{FACT_LABEL}(?:,\s*{FACT_LABEL})*+\]"
+    rf"|\b[Ss]teps?\s+{STEP_LABEL}(?:(?:,?\s+and\s+|,\s*|\s+to\s+|\s*[–-]\s*){STEP_LABEL})*+"
 )
+LABEL = re.compile(rf"\b(?:{FACT_LABEL}|{STEP_LABEL})\b")
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,3 @@ def find_formulas(text: str, line: int, column: int) -> Iterator[tuple[Formula, 
 def prose_only(text: str) -> str:
     """The text with each character of code and formulas replaced by `$`. Offsets stay the same."""
     return _VERBATIM.sub(lambda match: "$" * len(match[0]), text)
-
-
-def labels_in(text: str) -> list[str]:
-    """The labels of facts and steps in a tag or a mention."""
-    return re.findall(rf"\b(?:{FACT_LABEL}|{STEP_LABEL})\b", text)

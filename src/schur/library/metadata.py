@@ -1,6 +1,5 @@
 """Reads the YAML of front matter and catalogues, within limits. Every value stays text."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,21 +9,7 @@ from schur.errors import SourceError
 
 MAX_ALIASES = 16
 MAX_DEPTH = 20
-MAX_ID_BYTES = 200
-_ID = re.compile(r"\w[\w.+ -]*")
 _NULLS = ("", "~", "null")
-_KINDS = {
-    "alg": "algorithm",
-    "cex": "counterexample",
-    "cor": "corollary",
-    "def": "definition",
-    "ex": "example",
-    "fs": "false-statement",
-    "lem": "lemma",
-    "prop": "proposition",
-    "rem": "remark",
-    "thm": "theorem",
-}
 
 
 def load_mapping(text: str, path: str, first_line: int = 1) -> dict[str, Any]:
@@ -103,23 +88,3 @@ class Fields:
         if not isinstance(value, kind):
             raise SourceError(f"`{key}` must be {expected}", path=self.path)
         return value
-
-
-def checked_id(name: str, path: str) -> str:
-    """An id names a file of the site, so it cannot hold a path."""
-    if not _ID.fullmatch(name) or len(name.encode()) > MAX_ID_BYTES:
-        raise SourceError(
-            f"{name[:80]!r} cannot be an id: use up to {MAX_ID_BYTES} letters, digits and hyphens",
-            path=path,
-        )
-    return name
-
-
-def kind_from_id(name: str) -> str:
-    return _KINDS.get(name.partition("-")[0], "result")
-
-
-def title_from_id(name: str) -> str:
-    prefix, _, rest = name.partition("-")
-    words = (rest if rest and prefix in _KINDS else name).replace("-", " ").replace("_", " ")
-    return words[:1].upper() + words[1:]

@@ -10,10 +10,11 @@ from typing import Literal
 
 from schur.errors import SourceError
 from schur.library import markup
+from schur.library.folder import MAX_PAGE_BYTES
+from schur.library.ids import checked_id, kind_from_id, title_from_id
 from schur.library.markup import FACT_LABEL, STEP_LABEL, Formula
-from schur.library.metadata import Fields, checked_id, kind_from_id, load_mapping, title_from_id
+from schur.library.metadata import Fields, load_mapping
 
-MAX_PAGE_BYTES = 1_000_000
 Kind = Literal["text", "fact", "step"]
 Role = Literal["statement", "facts", "proof", "other"]
 
@@ -69,6 +70,8 @@ class Page:
     id: str
     kind: str
     title: str
+    short: str
+    """A shorter title, or ""."""
     deps: tuple[str, ...]
     aliases: tuple[str, ...]
     provenance: Mapping[str, str]
@@ -120,6 +123,7 @@ def parse_page(text: str, path: str = "") -> Page:
         id=name,
         kind=fields.text("kind").lower() or kind_from_id(name),
         title=fields.text("title") or body.title or title_from_id(name),
+        short=fields.text("short"),
         deps=fields.ids("deps"),
         aliases=fields.ids("aliases"),
         provenance={key: provenance.text(key) for key in provenance.values},
@@ -175,7 +179,7 @@ class _Body:
 
     def _passages(self, role: Role, start: int, end: int) -> Iterator[Passage]:
         found = _LABEL.finditer(self._prose, start, end) if role in ("facts", "proof") else ()
-        labels = [match for match in found if self._opens_passage(match)]
+        labels = [match for match in found if self._opens_passage(match, role)]
         stops = [*(match.start() for match in labels), end]
         yield self._passage("text", "", start, self._text[start : stops[0]])
         for match, stop in zip(labels, stops[1:], strict=True):
@@ -186,14 +190,14 @@ class _Body:
             else:
                 yield from self._step(match["step"], match.end(), stop)
 
-    def _opens_passage(self, match: re.Match[str]) -> bool:
+    def _opens_passage(self, match: re.Match[str], role: Role) -> bool:
         """Tells a label from a mention or a number that the wrapping put first on its line."""
         label = match["fact"] or match["step"]
         above = self._prose[self._prose.rfind("\n", 0, match.start() - 1) + 1 : match.start()]
         above = above.strip()
         after_break = not above or above.startswith("#") or bool(match["bullet"])
         if label in self._labels:
-            return after_break and bool(match["step"])
+            return after_break and (role == "facts" or bool(match["step"]))
         if after_break or above.endswith((".", "]")):
             self._labels.add(label)
         return label in self._labels

@@ -1,0 +1,42 @@
+"""`schur report`: write the static site of a library."""
+
+import argparse
+
+from schur.cli.library_options import (
+    add_library,
+    add_site,
+    finding_counts,
+    report_left_out,
+    status_counts,
+)
+from schur.cli.progress import shown_progress
+from schur.library.survey import Survey, surveyed
+from schur.library.words import counted
+from schur.report.memory import recall
+from schur.report.site import Site, write_site
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_library(parser)
+    add_site(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    memory = recall(args.out)
+    with shown_progress() as progress, surveyed(args.library, memory.pages, progress) as survey:
+        site = write_site(survey, args.out, memory, progress=progress)
+    status = report_left_out(survey)
+    print_summary(survey, site)
+    return max(status, 2 * ("error" in survey.status.values()))
+
+
+def print_summary(survey: Survey, site: Site, *more: tuple[str, str]) -> None:
+    hint = " (`schur structure` lists them)" if site.findings else ""
+    rows = (
+        ("Results", status_counts(survey)),
+        *more,
+        ("Structure", finding_counts(site.findings) + hint),
+        ("Site", f"{site.index} ({counted(site.pages, 'page')}, {site.rendered:,} rendered)"),
+    )
+    for heading, text in rows:
+        print(f"{heading:<12}{text}")

@@ -1,0 +1,84 @@
+"""A companion's validation: what each route found, two plots, and the table of hypotheses."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from schur.library.words import Status, counted
+from schur.report.counterexample import counterexample_html
+from schur.report.html import Content, Html, folded, join, table, tag
+from schur.report.parts import badge
+from schur.report.plots import calibration_plot, convergence_plot
+
+if TYPE_CHECKING:
+    from schur.validation.results import ClaimValidation, FileValidation, Hypothesis, Outcome
+
+_TONES: dict[str, Status] = {
+    "passed": "proved",
+    "rejected": "refuted",
+    "untested": "cited",
+    "error": "error",
+}
+
+
+def validation_html(validation: FileValidation) -> Html:
+    if validation.error:
+        return tag("pre.failure", validation.error)
+    outcomes = [outcome for claim in validation.claims for outcome in claim.outcomes]
+    effort = (
+        f" {counted(len(validation.claims), 'claim')} tested on the model, without the prover, in "
+        f"{counted(sum(outcome.cases for outcome in outcomes), 'case')}. The chance of a false "
+        f"alarm here is at most {validation.alpha:.1g}. To repeat it:"
+    )
+    plots = (
+        validation.calibration and calibration_plot(validation.calibration),
+        validation.convergence and convergence_plot(validation.convergence),
+    )
+    rows = map(_hypothesis, validation.hypotheses)
+    return join(
+        tag("p", _badge(validation.status), effort),
+        tag("pre", tag("code", validation.command)),
+        tag("div.plots", plots),
+        tag("h3", "Claim by claim"),
+        map(_claim, validation.claims),
+        validation.hypotheses
+        and (
+            tag("h3", "Is each hypothesis needed?"),
+            table(("Hypothesis", "Change", "Finding"), rows),
+        ),
+    )
+
+
+def _badge(status: str, words: str = "") -> Html:
+    return badge(_TONES[status], words or status)
+
+
+def _claim(claim: ClaimValidation) -> Html:
+    summary = (_badge(claim.status), " ", tag("code", claim.text))
+    routes = table(("Route", "Result", "What was tested"), map(_outcome, claim.outcomes))
+    return folded(summary, routes, is_open=claim.status == "rejected")
+
+
+def _outcome(outcome: Outcome) -> tuple[Content, ...]:
+    notes = (
+        outcome.draws and counted(outcome.draws, "draw"),
+        outcome.sensitivity and f"Would have caught: {outcome.sensitivity}",
+        outcome.regimes and f"Covers: {', '.join(outcome.regimes)}",
+    )
+    details = (
+        outcome.summary,
+        (tag("small", note) for note in notes if note),
+        outcome.witness and tag("pre", outcome.witness),
+    )
+    return outcome.route, _badge(outcome.status), details
+
+
+def _hypothesis(row: Hypothesis) -> tuple[Content, ...]:
+    witness = row.witness and tag("pre", row.witness)
+    example = counterexample_html(row.counterexample) if row.counterexample else witness
+    finding = (
+        tag("b", row.finding),
+        tag("small", row.evidence),
+        example and folded("Counterexample", example),
+    )
+    return tag("code", row.text), row.change, finding
