@@ -11,10 +11,18 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from schur.checking import check as check
     from schur.errors import SchurError as SchurError
+    from schur.solvers import SequentialPosterior as SequentialPosterior
+    from schur.solvers import gp_posterior as gp_posterior
+    from schur.solvers import random_effects as random_effects
+    from schur.solvers import search as search
 
 _HOMES = {
     "check": "schur.checking",
     "SchurError": "schur.errors",
+    "gp_posterior": "schur.solvers",
+    "random_effects": "schur.solvers",
+    "SequentialPosterior": "schur.solvers",
+    "search": "schur.solvers",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,0 +1,132 @@
+"""Factors of block-diagonal matrices, computed for all the blocks of one size at once.
+
+The blocks are found from the sparsity pattern, so their rows need not be adjacent.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg.lapack import dpotrf, dpstrf, dtrtri
+from scipy.sparse.csgraph import connected_components
+
+from schur.solvers.law import Array, Matrix, PrecisionError
+from schur.solvers.precise import EPS
+
+MAX_BLOCK = 15_000
+BATCHED_UP_TO = 16
+DENSE_UP_TO = 10_000
+
+
+def compact(matrix: Matrix) -> Matrix:
+    """The matrix as a dense or a sparse array, whichever multiplies faster."""
+    entries = matrix.shape[0] * matrix.shape[1]
+    if entries <= DENSE_UP_TO:
+        return dense(matrix)
+    filled = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
+    return dense(matrix) if filled > 0.1 * entries else sparse.csr_array(matrix)
+
+
+def dense(matrix: Matrix) -> Array:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def diagonal_matrix(values: Array) -> Matrix:
+    size = len(values)
+    if size * size <= DENSE_UP_TO:
+        return np.diag(values)
+    return sparse.csr_array((values, np.arange(size), np.arange(size + 1)), shape=(size, size))
+
+
+def block_labels(matrix: Matrix) -> Array:
+    """For each row of a symmetric matrix, the number of its block."""
+    return connected_components(sparse.csr_array(matrix), connection="strong")[1]
+
+
+def grouped(labels: Array, count: int = 0) -> list[Array]:
+    """For each label, the positions that have it."""
+    ends = np.cumsum(np.bincount(labels, minlength=count))
+    return np.split(np.argsort(labels, kind="stable"), ends[:-1])
+
+
+def stacks(matrix: Matrix) -> Iterator[tuple[Array, Array]]:
+    """For each size of block: the rows of each such block, and the blocks themselves."""
+    size = matrix.shape[0]
+    if not sparse.issparse(matrix):
+        yield np.arange(size)[None], matrix[None]
+        return
+    labels = block_labels(matrix)
+    widths = np.bincount(labels)[labels]
+    if widths.max() > MAX_BLOCK:
+        raise PrecisionError(
+            f"{widths.max()} variables are coupled in one block, and the limit is {MAX_BLOCK}"
+        )
+    order = np.argsort(widths * size + labels, kind="stable")
+    # The blocks lie end to end in `flat`, row by row.
+    starts, places = np.empty(size, dtype=int), np.empty(size, dtype=int)
+    starts[order] = np.cumsum(widths[order]) - widths[order]
+    counts = np.bincount(widths)
+    members = np.split(order, np.cumsum(counts[counts > 0])[:-1])
+    members = [rows.reshape(-1, widths[rows[0]]) for rows in members]
+    for rows in members:
+        places[rows] = np.arange(rows.shape[1])
+    flat, entries = np.zeros(widths.sum()), matrix.tocoo()
+    flat[starts[entries.row] + places[entries.col]] = entries.data
+    for rows in members:
+        start, width = starts[rows[0, 0]], rows.shape[1]
+        yield rows, flat[start : start + rows.size * width].reshape(-1, width, width)
+
+
+def _blockwise(matrix: Matrix, factor: Callable[[Array], Array], power: int) -> Matrix:
+    """Applies `factor` to the blocks scaled to a unit diagonal, and scales its rows back."""
+    parts = []
+    for rows, stack in stacks(matrix):
+        scale = np.sqrt(stack.diagonal(axis1=1, axis2=2))[:, :, None]
+        unit = np.where(scale > 0, scale, 1.0)
+        factors = factor(stack / unit / unit.transpose(0, 2, 1)) * unit**power
+        if not sparse.issparse(matrix):
+            return factors[0]
+        block, row, column = np.nonzero(factors)
+        parts.append((factors[block, row, column], rows[block, row], rows[block, column]))
+    values, *places = map(np.concatenate, zip(*parts, strict=True))
+    return compact(sparse.csr_array((values, tuple(places)), shape=matrix.shape))
+
+
+def root(matrix: Matrix) -> Matrix:
+    """`S` with `S S'` the given semidefinite matrix, up to rounding."""
+    return _blockwise(matrix, _roots, 1)
+
+
+def inverse_root(matrix: Matrix) -> Matrix:
+    """`T` with `T T'` the inverse. A block that is not positive definite gives NaN."""
+    return _blockwise(matrix, _inverse_roots, -1)
+
+
+def _roots(stack: Array) -> Array:
+    try:
+        return np.linalg.cholesky(stack)
+    except np.linalg.LinAlgError:
+        roots = np.zeros_like(stack)
+        for block, result in zip(stack, roots, strict=True):
+            factor, pivots, rank, _ = dpstrf(block, tol=4 * len(block) * EPS, lower=1)
+            result[pivots - 1, :rank] = np.tril(factor[:, :rank])
+        return roots
+
+
+def _inverse_roots(stack: Array) -> Array:
+    width = stack.shape[1]
+    if width > BATCHED_UP_TO or len(stack) == 1:
+        factors = map(dpotrf, stack)
+        return np.array(
+            [upper * np.nan if failed else dtrtri(upper)[0] for upper, failed in factors]
+        )
+    # Gram-Schmidt on the identity, in the inner product of each block.
+    stack = stack.transpose(1, 2, 0).copy()
+    basis = np.repeat(np.eye(width)[:, :, None], stack.shape[2], axis=2)
+    for k in range(width):
+        pivot = np.sqrt(np.where(stack[k, k] > 0, stack[k, k], np.nan))
+        overlap = stack[k, k + 1 :] / pivot
+        basis[:, k] /= pivot
+        basis[:, k + 1 :] -= basis[:, k, None] * overlap
+        stack[k + 1 :, k + 1 :] -= overlap[:, None] * overlap
+    return basis.transpose(2, 0, 1)

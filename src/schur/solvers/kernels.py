@@ -1,0 +1,117 @@
+"""The prior covariance of a list of candidates: a matrix, or a function evaluated on demand."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.linalg.blas import dtrsm
+from scipy.linalg.lapack import dpotrf
+
+from schur.solvers import inputs
+from schur.solvers.conditioning import TINY, squares
+from schur.solvers.law import Array, Index, InputError
+from schur.solvers.low_rank import clear_pivots
+from schur.solvers.precise import floats
+
+DIAGONAL_CHUNK = 64
+
+
+def read_kernel(K: Any, candidates: Array | None, exact: bool) -> "KernelMatrix":
+    if callable(K):
+        if candidates is None or not len(candidates):
+            raise InputError("K is a function, so it needs a list of candidates that is not empty")
+        return KernelFunction(K, candidates, exact)
+    kernel = KernelMatrix(K, exact)
+    if candidates is not None and len(candidates) != len(kernel.variances):
+        raise InputError(f"there are {len(candidates)} candidates, but K has {len(K)} rows")
+    return kernel
+
+
+class KernelMatrix:
+    """A matrix, checked in full at the start."""
+
+    def __init__(self, K: Any, exact: bool) -> None:
+        matrix = inputs.dense_numbers(K, "K", exact)
+        if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
+            raise InputError(f"K must be a square matrix, but has shape {matrix.shape}")
+        rounding = inputs.rounding_of(K, exact)
+        self._matrix = inputs.symmetric(matrix.copy(), "K", rounding)
+        inputs.require_semidefinite(self._matrix, "K", rounding)
+        self.variances = self._matrix.diagonal()
+
+    def row(self, site: int) -> Array:
+        return self._matrix[site]
+
+    def columns(self, index: Index) -> Array:
+        return self._matrix[index].T
+
+    def require_semidefinite_at(self, sites: list[int]) -> None:
+        """Nothing is left to check."""
+
+    @cached_property
+    def pivots(self) -> list[int] | None:
+        return clear_pivots(self.columns, self.variances)
+
+
+class KernelFunction(KernelMatrix):
+    """`kernel(A, B)`, for lists of candidates. Only the diagonal and the rows in use are formed."""
+
+    def __init__(self, kernel: Callable[[Any, Any], Any], candidates: Any, exact: bool) -> None:
+        self._kernel, self._candidates, self._exact = kernel, candidates, exact
+        self._rows: dict[int, Array] = {}
+        self._rounding = 0.0
+        chunks = np.array_split(self._candidates, -(-len(self._candidates) // DIAGONAL_CHUNK))
+        diagonal = np.concatenate([self._evaluate(chunk, chunk).diagonal() for chunk in chunks])
+        self.variances = inputs.variances(diagonal, "K")
+        self._checked: dict[int, None] = {}
+        self._whitened = np.empty((0, len(diagonal)))
+
+    def _evaluate(self, left: Array, right: Array) -> Array:
+        value = self._kernel(left, right)
+        values = inputs.dense_numbers(value, "K", self._exact)
+        inputs.require_shape(values, "K(A, B)", (len(left), len(right)), "len(A) by len(B)")
+        self._rounding = max(self._rounding, inputs.rounding_of(value, self._exact))
+        return values
+
+    def row(self, site: int) -> Array:
+        if site not in self._rows:
+            row = self._evaluate(self._candidates[site : site + 1], self._candidates)[0].copy()
+            # One value for each variance, even if the function's rounding depends on the call.
+            row[site] = self.variances[site]
+            self._rows[site] = row
+        return self._rows[site]
+
+    def columns(self, index: Index) -> Array:
+        sites = np.arange(len(self.variances))[index].tolist()
+        return np.array([self.row(site) for site in sites]).reshape(-1, len(self.variances)).T
+
+    def require_semidefinite_at(self, sites: list[int]) -> None:
+        """Checks these sites together with each other candidate: all that `mean` and `var` use."""
+        new = [site for site in sites if site not in self._checked]
+        if not new:
+            return
+        rounding, every = max(self._rounding, inputs.ROUNDING), [*self._checked, *new]
+        rows = floats(self.columns(every).T)
+        inputs.symmetric(rows[:, every], "K", rounding)
+        self._whitened = whitened_with_slack(
+            rows[-len(new) :], new, floats(self.variances), rounding, "K", self._whitened
+        )
+        self._checked.update(dict.fromkeys(new))
+
+
+def whitened_with_slack(
+    rows: Array, sites: Index, variances: Array, rounding: float, name: str, earlier: Array
+) -> Array:
+    """More rows of a covariance's Cholesky factor, below the `earlier` ones.
+
+    Raises unless those sites and any one other have a semidefinite covariance, up to rounding.
+    """
+    slack = np.where(variances > 0, variances * rounding * len(variances), TINY)
+    rows = rows - earlier[:, sites].T @ earlier
+    rows[np.arange(len(rows)), sites] += slack[sites]
+    factor, failed = dpotrf(rows[:, sites], lower=1)
+    whitened = np.vstack([earlier, dtrsm(1.0, factor, rows.T, lower=1, side=1, trans_a=1).T])
+    if failed or not (squares(whitened.T) <= variances + 2 * slack).all():
+        raise inputs.indefinite(name)
+    return whitened
