@@ -41,6 +41,23 @@ class ClaimResult:
     def line(self) -> int:
         return self.claim.line
 
+    def written(self, form: str = "text") -> str:
+        """The claim as `text`, `latex`, or `sympy` or `numpy` source."""
+        from schur.language import code, text, typeset
+
+        printer = {
+            "text": text.to_text,
+            "latex": typeset.to_latex,
+            "sympy": code.to_sympy_code,
+            "numpy": code.to_numpy,
+        }[form]
+        return "\n".join(map(printer, self.claim.relations))
+
+    def __str__(self) -> str:
+        from schur.views import claim_text
+
+        return claim_text(self)
+
 
 @dataclass(frozen=True)
 class FileResult:
@@ -57,3 +74,8 @@ class FileResult:
         if self.error or not self.claims:
             return "error"
         return min((claim.verdict for claim in self.claims), key=WORST_FIRST.index)
+
+    def __str__(self) -> str:
+        from schur.views import file_text
+
+        return file_text(self)

@@ -6,10 +6,10 @@ a scalar multiple is a `Scale`, never a `Product`. Nodes compare by content, not
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 
 class Size(NamedTuple):
@@ -394,6 +394,18 @@ def walk(node: Node) -> Iterator[Node]:
             pending.extend(reversed(list(below)))
         elif type(item) is tuple:
             pending.extend(reversed(item))
+
+
+def rewrite(node: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy with each node replaced by `change(node)`, or else rewritten inside if that is None."""
+    if type(node) is tuple:
+        return tuple(rewrite(item, change) for item in node)
+    if not isinstance(node, Node):
+        return node
+    if (changed := change(node)) is not None:
+        return changed
+    names = (f.name for f in fields(node) if f.name != "theorem")
+    return replace(node, **{name: rewrite(getattr(node, name), change) for name in names})
 
 
 def claims(statements: tuple[Statement, ...]) -> list[Claim]:

@@ -7,6 +7,7 @@ no statement: the kernel derives the goals from the file, and the answers must m
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -35,7 +36,7 @@ def replay(program: tree.Program, certificate: Mapping[str, Any]) -> Checked:
         return stored is not None and replay_one(theorem, stored).complete
 
     def replay_one(file: tree.Program, stored: Mapping[str, Any]) -> Checked:
-        reader = _Reader(stored)
+        reader = Reader(stored)
         ledger = Ledger(reader)
         try:
             checked = check(file, ledger, lambda use: is_complete(use.theorem_id, use.theorem))
@@ -71,7 +72,7 @@ def _rational(text: str) -> int | Fraction:
     return Fraction(int(numerator), int(denominator)) if denominator else int(numerator)
 
 
-class _Reader:
+class Reader:
     """The advisor of a replay. It builds every polynomial by the ring's own operations."""
 
     def __init__(self, stored: Mapping[str, Any]) -> None:
@@ -84,6 +85,9 @@ class _Reader:
         if asked != question:
             raise Rejected(f"the certificate has `{asked}` where the file calls for `{question}`")
         return self._value(answer, ledger.ring)
+
+    def scope(self, ledger: Ledger) -> nullcontext[None]:
+        return nullcontext()
 
     def _value(self, data: Any, ring: Ring) -> Any:
         match data:

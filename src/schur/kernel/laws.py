@@ -142,8 +142,9 @@ class Laws:
         frame, unfolded = self.frame([*values, *targets], given.history)
         forms = [frame.affine(poly) for poly in unfolded]
         seen = [*(self.world.observations if given.history else ()), *zip(values, forms)]  # noqa: B905
-        groups = ledger.ask("order", given, [form for _, form in seen]) if len(seen) > 1 else None
-        groups = groups or [(i,) for i in range(len(seen))]
+        groups = [(i,) for i in range(len(seen))]
+        if len(seen) > 1:
+            groups = ledger.ask("order", given, frame, [f for _, f in seen], forms[len(values) :])
         if sorted(i for group in groups for i in group) != list(range(len(seen))):
             raise Rejected("the order of conditioning does not name each observation once")
         observed = [self.ring.block([[seen[i][0]] for i in group]) for group in groups]

@@ -7,7 +7,7 @@ the certificate, which is the list of the prover's answers.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -47,6 +47,8 @@ class Unproved(Unsupported):
 class Advisor(Protocol):
     def answer(self, ledger: Ledger, question: str, *context: Any) -> Any: ...
 
+    def scope(self, ledger: Ledger) -> AbstractContextManager[None]: ...
+
 
 class Ledger:
     def __init__(self, advisor: Advisor) -> None:
@@ -55,8 +57,6 @@ class Ledger:
         self.entries: list[Entry] = []
         self.journal: list[Entry] = []
         """Every entry ever made, those of closed scopes too: the text of the proof."""
-        self.lets: list[tuple[Statement, str, Poly]] = []
-        """The value of each `let` and `state`, so that a proof can be shown in those names."""
         self.statement = Statement()
         self.used: Basis = frozenset()
 
@@ -102,7 +102,8 @@ class Ledger:
         """What is assumed or proved inside is forgotten at the end."""
         count = len(self.entries)
         try:
-            yield
+            with self.advisor.scope(self):
+                yield
         finally:
             del self.entries[count:]
 

@@ -39,12 +39,12 @@ class Checked:
 
 
 def check(program: tree.Program, ledger: Ledger, is_proved: Callable[[tree.Use], bool]) -> Checked:
-    walker = _Walker(ledger, is_proved)
-    walker.block(program.statements, Scope(Laws(ledger, _has_history(program))))
+    walker = Walker(ledger, is_proved)
+    walker.block(program.statements, Scope(Laws(ledger, has_history(program))))
     return Checked(tuple(walker.outcomes), walker.complete, ledger)
 
 
-def _has_history(program: tree.Program) -> bool:
+def has_history(program: tree.Program) -> bool:
     """If nothing is chosen, and nothing is given or assumed of the history, `observe` is `let`."""
     nodes = list(tree.walk(program))
     consulted = any(
@@ -60,7 +60,7 @@ def _restricts(loop: tree.Loop) -> bool:
     return any(isinstance(statement, tree.Assume) for statement in loop.body)
 
 
-class _Walker:
+class Walker:
     def __init__(self, ledger: Ledger, is_proved: Callable[[tree.Use], bool]) -> None:
         self.ledger, self.ring, self.is_proved = ledger, ledger.ring, is_proved
         self.outcomes: list[Outcome] = []
@@ -93,7 +93,8 @@ class _Walker:
                 case tree.Declare() | tree.Choose():
                     self.declare(statement, scope)
                 case tree.Let() | tree.State():
-                    self.name(statement.name, scope.value(statement.value), scope)
+                    value = scope.value(statement.value)
+                    scope.values[statement.name] = ledger.simplify(value, f"let {statement.name}")
                 case tree.Random():
                     self.draw(statement, scope)
                 case tree.Observe():
@@ -122,10 +123,6 @@ class _Walker:
                         del self.outcomes[start:]
                         raise
         return following
-
-    def name(self, name: str, value: Poly, scope: Scope) -> None:
-        scope.values[name] = self.ledger.simplify(value, f"let {name}")
-        self.ledger.lets.append((self.ledger.statement, name, scope.values[name]))
 
     def declare(self, statement: tree.Declare | tree.Choose, scope: Scope) -> None:
         laws, chosen = scope.laws, isinstance(statement, tree.Choose)
@@ -234,7 +231,12 @@ class _Walker:
             (r for r in invariants if isinstance(r, tree.Law) and r.given in on_history), None
         )
         if law:
-            operand, mean, covariance = map(scope.value, (law.operand, law.mean, law.covariance))
+            operand = scope.value(law.operand)
+            own_mean = tree.Expectation(law.mean.shape, law.operand, law.given)
+            own_spread = tree.Covariance(law.covariance.shape, law.operand, law.operand, law.given)
+            rows = operand.shape[0]
+            mean = self.moment(law.mean, own_mean, operand.shape, scope)
+            covariance = self.moment(law.covariance, own_spread, (rows, rows), scope)
             laws.need_known(mean, "the mean in the invariant")
             noise = laws.draw("residual", covariance, law.family == "Normal", fresh=False)
             self.ledger.enter(psd(covariance), "invariant")
@@ -243,3 +245,11 @@ class _Walker:
             if relation is not law:
                 for fact, _ in scope.facts(relation)[0]:
                     self.ledger.enter(fact, "invariant")
+
+    def moment(self, stated: tree.Expr, own: tree.Expr, shape: tree.Shape, scope: Scope) -> Poly:
+        """A law may leave a moment unnamed, as `E[x | history]`: some function of the history."""
+        if stated != own:
+            return scope.value(stated)
+        symbol = self.ring.symbol(type(own).__name__, shape)
+        scope.laws.hold(symbol, fixed=False)
+        return symbol

@@ -1,0 +1,170 @@
+"""Gives each claim of a file its verdict. Only a replay by the kernel leads to `proved`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Container
+from dataclasses import replace
+from fractions import Fraction
+from os import PathLike
+from time import perf_counter
+
+from schur import exact, tree
+from schur.errors import SourceError
+from schur.kernel import Outcome, Rejected, replay
+from schur.kernel.faults import Unsupported
+from schur.language import load, parse, shapes
+from schur.prover.knowledge import DEEP, NORMAL, QUICK
+from schur.prover.search import Attempt, search
+from schur.results import ClaimResult, FileResult
+
+ROUNDS = ((QUICK, exact.QUICK), (NORMAL, exact.FULL), (DEEP, 0))
+"""The prover and the refuter take turns, each trying harder."""
+
+
+def check(source: str | PathLike[str]) -> FileResult:
+    """Proves or refutes each claim of a text or a file. Bad input gives the verdict `error`."""
+    start = perf_counter()
+    is_path = not isinstance(source, str) or ("\n" not in source and source.endswith(".schur"))
+    path = str(source) if is_path else ""
+    try:
+        result = check_program(load(path) if is_path else parse(str(source)), path)
+    except SourceError as error:
+        result = FileResult(path, error=error)
+    return replace(result, seconds=perf_counter() - start)
+
+
+def check_program(program: tree.Program, path: str = "", refute: bool = True) -> FileResult:
+    """Without `refute`, no instances are sought: neither witnesses nor counterexamples."""
+    start = perf_counter()
+    program, derived = _answer_derives(program)
+    claims = tree.claims(program.statements)
+    if not claims:
+        error = SourceError(
+            "there is nothing to check: expected a `claim` or a `derive`", path=path
+        )
+        return FileResult(path, error=error, program=program)
+    attempt, counterexamples = _take_turns(program, claims, refute)
+    certificate = json.loads(json.dumps(attempt.certificate()))
+    try:
+        outcomes = replay(program, certificate).outcomes
+    except Rejected as fault:
+        outcomes = (Outcome(fault=Unsupported(f"the kernel refused the proof: {fault}")),) * len(
+            claims
+        )
+
+    results, steps = [], _steps(program)
+    witnessed = _witnessed(program, claims, counterexamples) if refute else {}
+    for place, (claim, outcome) in enumerate(zip(claims, outcomes, strict=True)):
+        result = ClaimResult(claim, "unknown", steps[id(claim)], derived=claim.line in derived)
+        if found := counterexamples.get(place):
+            result = replace(result, verdict="refuted", reason=found.reason, counterexample=found)
+        elif witnessed.get(place) is False and _is_vacuous(program, claim):
+            result = replace(result, verdict="error", reason="its hypotheses contradict each other")
+        elif outcome.proved:
+            result = _proved(result, outcome, claims, witnessed.get(place, False))
+        else:
+            result = _unknown(result, attempt, place, outcome, refute)
+        results.append(result)
+    seconds = perf_counter() - start
+    return FileResult(path, tuple(results), None, program, certificate, seconds)
+
+
+def _take_turns(
+    program: tree.Program, claims: list[tree.Claim], refute: bool
+) -> tuple[Attempt, dict[int, exact.Counterexample]]:
+    attempt, found = None, {}  # type: Attempt | None, dict[int, exact.Counterexample]
+    for proving, refuting in ROUNDS:
+        attempt = search(program, proving, {claims[place].line for place in found}, attempt)
+        outcomes = attempt.checked.outcomes
+        undecided = [i for i, outcome in enumerate(outcomes) if not (outcome.proved or i in found)]
+        for place in undecided if refute and refuting else ():
+            if counterexample := exact.refute(program, claims[place], refuting):
+                found[place] = counterexample
+        if all(place in found for place in undecided):
+            break
+    assert attempt
+    return attempt, found
+
+
+def _witnessed(
+    program: tree.Program, claims: list[tree.Claim], refuted: Container[int]
+) -> dict[int, bool]:
+    """Whether each claim's hypotheses can be met. What meets them at one line meets those above."""
+    outermost = {id(statement) for statement in program.statements}
+    witnessed, below = {}, False
+    for place, claim in reversed(list(enumerate(claims))):
+        is_outermost = id(claim) in outermost
+        if place not in refuted:
+            witnessed[place] = (below and is_outermost) or exact.witness(program, claim) is not None
+            below = below or (is_outermost and witnessed[place])
+    return witnessed
+
+
+def _is_vacuous(program: tree.Program, claim: tree.Claim) -> bool:
+    """Whether something absurd can be proved in the claim's place."""
+    one = shapes.number(Fraction(1))
+    for absurd in (
+        tree.Compare(one, "=", shapes.number(Fraction(0))),
+        tree.Is(shapes.negate(one), "psd"),
+    ):
+        stand_in = replace(claim, relations=(absurd,))
+        probe = tree.rewrite(program, lambda node: stand_in if node is claim else None)  # noqa: B023
+        place = next(
+            i for i, other in enumerate(tree.claims(probe.statements)) if other is stand_in
+        )
+        attempt = search(probe, NORMAL)
+        if attempt.checked.outcomes[place].proved:
+            return replay(probe, attempt.certificate()).outcomes[place].proved
+    return False
+
+
+def _proved(
+    result: ClaimResult, outcome: Outcome, claims: list[tree.Claim], witnessed: bool
+) -> ClaimResult:
+    def named(kind: str) -> list:
+        return sorted(name for tag, name in outcome.basis if tag == kind)
+
+    return replace(
+        result,
+        verdict="proved",
+        witnessed=witnessed,
+        rules=tuple(named("rule")),
+        lemmas=tuple(named("lemma")),
+        rests_on=tuple(
+            claims[place].line for place in named("claim") if claims[place] is not result.claim
+        ),
+    )
+
+
+def _unknown(
+    result: ClaimResult, attempt: Attempt, place: int, replayed: Outcome, refute: bool
+) -> ClaimResult:
+    outcome = attempt.checked.outcomes[place]
+    outcome = replayed if outcome.proved else outcome
+    reason = str(outcome.fault)
+    if outcome.at and outcome.at.line != result.line:
+        reason = f"at line {outcome.at.line}, {reason}"
+    if refute:
+        reason += "; no counterexample was found among small exact instances"
+    return replace(result, reason=reason, goal=attempt.goal_left(place))
+
+
+def _steps(program: tree.Program) -> dict[int, str]:
+    """The label of the step in which each claim stands, by the claim's identity."""
+    marks = [node for node in tree.walk(program) if isinstance(node, tree.Step)]
+    return {
+        id(claim): next((mark.label for mark in reversed(marks) if mark.line < claim.line), "")
+        for claim in tree.claims(program.statements)
+    }
+
+
+def _answer_derives(program: tree.Program) -> tuple[tree.Program, set[int]]:
+    """Puts the shortest closed form that the prover can confirm in place of each `derive`."""
+    lines = set()
+    while derive := next((s for s in tree.walk(program) if isinstance(s, tree.Derive)), None):
+        from schur.prover.derive import answer
+
+        program = answer(program, derive)
+        lines.add(derive.line)
+    return program, lines

@@ -1,0 +1,172 @@
+"""Equations between determinants, found by factoring, pivoting and rotating their arguments."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import reduce
+
+from schur.kernel.ring import Poly, Terms
+from schur.kernel.rules import MAX_LEIBNIZ_SIZE
+from schur.prover.ideal import char_of
+from schur.prover.knowledge import NORMAL, QUICK, Inverse, Knowledge
+from schur.prover.lemma import Lemma, by
+from schur.tree import SCALAR, Size
+
+MAX_MATRICES = (12, 60, 200)
+
+
+def relate_determinants(known: Knowledge, goal: Poly, effort: int) -> Iterator[None]:
+    """Adds equations breadth first, and yields after each matrix."""
+    ring = known.ring
+    letters = known.letters_below(goal, "det")
+    letters += [c for c in known.ideal.met if ring.letters[c].kind == "det" and c not in letters]
+    search = _Search(known, [ring.letters[char].argument for char in letters])
+    for _ in range(MAX_MATRICES[effort]):
+        if not search.pending:
+            return
+        search.expand(search.pending.popleft())
+        yield
+
+
+def _size(poly: Poly) -> int:
+    return sum(len(word) + len(scalars) + 1 for scalars, word in poly.terms)
+
+
+class _Search:
+    def __init__(self, known: Knowledge, matrices: list[Poly]) -> None:
+        self.known, self.ring = known, known.ring
+        self.seen = dict.fromkeys(matrices)
+        self.pending = deque(self.seen)
+        for matrix in matrices[:6]:
+            if len(matrix.terms) > 1:
+                known.invert(matrix, QUICK)
+
+    def learn(self, equation: Lemma, *matrices: Poly) -> None:
+        self.known.ideal.add(equation)
+        for matrix in matrices:
+            is_new = matrix not in self.seen and matrix.T not in self.seen
+            if is_new and char_of(self.ring.apply("det", matrix)) and matrix.shape != SCALAR:
+                self.seen[matrix] = None
+                self.pending.append(matrix)
+
+    def equate(self, matrix: Poly, other: Poly) -> bool:
+        if matrix == other:
+            return True
+        equation = self.known.by_completion(matrix - other, 300)
+        if equation:
+            self.learn(by("equal_arguments", "det", matrix, equation))
+        return bool(equation)
+
+    def factor(self, matrix: Poly, left: Poly, right: Poly) -> None:
+        if self.equate(matrix, left @ right):
+            self.learn(by("det_product", left, right), left, right)
+
+    def expand(self, matrix: Poly) -> None:
+        normal = self.known.ideal.reduce(matrix)[0]
+        if self.equate(matrix, normal) and matrix.side not in self.known.ideal.partitions:
+            self.learn(by("transpose", by("one_by_one", self.ring.zero(SCALAR))), normal)
+        if not matrix.side.dims and matrix.side.constant <= MAX_LEIBNIZ_SIZE:
+            self.learn(by("det_leibniz", matrix))
+        elif matrix.side in self.known.ideal.partitions:
+            self.pivot(matrix)
+        for oriented in dict.fromkeys((matrix, matrix.T)):
+            self.take_out_factors(oriented)
+            self.rotate(oriented)
+            self.divide(oriented)
+
+    def pivot(self, matrix: Poly) -> None:
+        """Block elimination on the first block, and on the last."""
+        ring, parts = self.ring, self.known.ideal.partitions[matrix.side]
+        for cut in dict.fromkeys((1, len(parts) - 1)):
+            sizes = [reduce(Size.plus, part) for part in (parts[:cut], parts[cut:])]
+            top, bottom = ring.partition(sizes)
+            (a, b), (c, d) = ([e.T @ matrix @ f for f in (top, bottom)] for e in (top, bottom))
+            one, other = map(ring.identity, sizes)
+            if not (b.terms and c.terms):
+                corner = b if b.terms else c.T
+                a, d = (a, d) if b.terms else (a.T, d.T)
+                upper = ring.block([[a, corner], [ring.zero(c.shape), d]])
+                if self.equate(matrix if b.terms else matrix.T, upper):
+                    self.learn(by("det_triangular", a, corner, d), a, d)
+                return
+            zero = ring.zero(b.shape)
+            if inverse := self.known.invert(a, NORMAL):
+                lower = ring.block([[one, zero], [c @ inverse.letter, other]])
+                self.factor(
+                    matrix, lower, ring.block([[a, b], [zero.T, d - c @ inverse.letter @ b]])
+                )
+            if inverse := self.known.invert(d, NORMAL):
+                upper = ring.block([[one, b @ inverse.letter], [zero.T, other]])
+                self.factor(matrix, upper, ring.block([[a - b @ inverse.letter @ c, zero], [c, d]]))
+
+    def take_out_factors(self, matrix: Poly) -> None:
+        """A square word that starts every term, or a scalar that divides every term."""
+        ring, identity = self.ring, self.ring.identity(matrix.side)
+        (scalars, word), coefficient = next(iter(matrix.terms.items()))
+        for length in range(1, len(word) + 1):
+            start = ring.word(word[:length])
+            if start.shape == matrix.shape and start != matrix:
+                if rest := _after(matrix, start):
+                    self.factor(matrix, start, rest)
+                break
+        for char in dict.fromkeys(scalars):
+            if all(char in s for s, _ in matrix.terms) and matrix != identity * ring.letter(char):
+                terms: Terms = {
+                    (s.replace(char, "", 1), w): c for (s, w), c in matrix.terms.items()
+                }
+                self.factor(matrix, identity * ring.letter(char), Poly(ring, matrix.shape, terms))
+        coefficient = matrix.terms.get(("", ""), coefficient)
+        if coefficient != 1 and matrix != identity * coefficient:
+            self.factor(matrix, identity * coefficient, matrix * (1 / Fraction(coefficient)))
+        elif coefficient != 1:
+            self.learn(by("det_product", matrix, identity * (1 / Fraction(coefficient))))
+
+    def rotate(self, matrix: Poly) -> None:
+        """Sylvester's identity, with the first letter of what is added to the identity."""
+        ring = self.ring
+        added = matrix - ring.identity(matrix.side)
+        if ("", "") in added.terms or not added.terms:
+            return
+        word = next(iter(added.terms))[1]
+        if word and (rest := _after(added, start := ring.word(word[0]))):
+            self.learn(
+                by("det_sylvester", start, rest), ring.identity(start.shape[1]) + rest @ start
+            )
+
+    def divide(self, matrix: Poly) -> None:
+        """Takes out an invertible matrix, where what is left is simpler or already known."""
+        ring, identity = self.ring, self.ring.identity(matrix.side)
+        inverses: list[Inverse] = list(self.known.inverses.values())
+        for inverse in inverses:
+            pair = (inverse.letter, inverse.matrix)
+            if inverse.letter.is_scalar:
+                if not any(set(p.letters) & set(s) for s, _ in matrix.terms for p in pair):
+                    continue
+                pair = (identity * inverse.letter, identity * inverse.matrix)
+            if pair[0].shape != matrix.shape:
+                continue
+            for factor, reciprocal in (pair, pair[::-1]):
+                rest = self.known.ideal.reduce(reciprocal @ matrix)[0]
+                if matrix == factor:
+                    self.factor(identity, factor, reciprocal)
+                elif (
+                    rest in self.seen
+                    or _size(rest) < _size(matrix)
+                    or (("", "") in rest.terms and ("", "") not in matrix.terms)
+                ):
+                    self.factor(matrix, factor, rest)
+                if not inverse.letter.is_scalar and len(factor.terms) > 1:
+                    extra = self.known.ideal.reduce(reciprocal @ (matrix - factor))[0]
+                    if len(extra.terms) == 1:
+                        self.factor(matrix, factor, identity + extra)
+
+
+def _after(poly: Poly, start: Poly) -> Poly | None:
+    """The `R` with `poly = start R`, if every term starts with that word."""
+    prefix = next(iter(start.terms))[1]
+    if not all(word.startswith(prefix) for _, word in poly.terms):
+        return None
+    terms: Terms = {(s, word[len(prefix) :]): c for (s, word), c in poly.terms.items()}
+    return Poly(poly.ring, (start.shape[1], poly.shape[1]), terms)

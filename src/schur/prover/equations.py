@@ -1,0 +1,191 @@
+"""Tactics that prove a polynomial zero, cheapest first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+
+from schur.kernel.ring import Poly, Terms
+from schur.prover.determinants import relate_determinants
+from schur.prover.ideal import char_of
+from schur.prover.knowledge import QUICK, Knowledge
+from schur.prover.lemma import Lemma, add, by, combine, congruence, negate
+from schur.prover.linear import ratio
+from schur.prover.nullspace import nonnegative_zero, vanishing, vanishing_among
+from schur.tree import SCALAR
+
+COMPLETION_STEPS = (300, 4_000, 150_000)
+MAX_CANCELLED_TERMS = 1_500
+
+
+def prove_zero(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    if lemma := known.by_reduction(goal) or _by_cancelling(known, goal, 3):
+        return lemma
+    known.analyse(goal, effort)
+    if known.letters_below(goal, "det"):
+        for _ in relate_determinants(known, goal, effort):
+            if lemma := known.by_reduction(goal):
+                return lemma
+    for level in range(effort + 1):
+        if lemma := known.by_completion(goal, COMPLETION_STEPS[level]):
+            return lemma
+        normal, equation = known.ideal.reduce(goal)
+        lemma = _by_cancelling(known, normal, 3 + 3 * level)
+        if lemma:
+            return add(equation, lemma)
+        if lemma := _by_cancelling(known, goal, 3 + 3 * level) or (
+            effort > level and _by_structure(known, goal, level)
+        ):
+            return lemma
+    return None
+
+
+def _by_structure(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    if lemma := _as_pseudo_inverse(known, goal, effort):
+        return lemma
+    version = known.ideal.version
+    _commute_inverses(known)
+    if known.ideal.traces or known.letters_below(goal, "dimension"):
+        _trace_the_rules(known)
+    _vanishing_forms(known, goal)
+    known.ideal.settle()
+    if version != known.ideal.version:
+        return known.by_completion(goal, COMPLETION_STEPS[effort])
+    return None
+
+
+def _by_cancelling(known: Knowledge, goal: Poly, depth: int) -> Lemma | None:
+    """Multiplies out the latest inverse that stands at one end or divides the goal, repeatedly."""
+    if not depth or len(goal.terms) > MAX_CANCELLED_TERMS:
+        return None
+    flip = known.ring.flip
+    starts = {char for scalars, word in goal.terms for char in scalars + word[:1]}
+    ends = {flip(word[-1]) for _, word in goal.terms if word}
+    char = max((c for c in starts | ends if c in known.inverses), default=None)
+    if char is None:
+        return None
+    inverse = known.inverses[char]
+    cancelled, link = inverse.cancel(goal if char in starts else goal.T)
+    normal, equation = known.ideal.reduce(cancelled)
+    if normal.terms:
+        shorter = min(normal, cancelled, key=lambda poly: len(poly.terms))
+        lemma = _by_cancelling(known, shorter, depth - (not inverse.letter.is_scalar) or 0)
+        if lemma is None:
+            return None
+        equation = add(equation, lemma) if shorter is normal else lemma
+    outer = inverse.letter
+    outer = known.ring.identity(cancelled.shape[0]) * outer if outer.is_scalar else outer
+    lemma = combine((1, link, 1), (outer, equation, 1))
+    return lemma if char in starts else lemma.T
+
+
+def _as_pseudo_inverse(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """`M^+ = N`, because `N` satisfies the four equations that define it."""
+    ring = known.ring
+    for (scalars, word), coefficient in sorted(goal.terms.items(), reverse=True):
+        char = scalars + word
+        if len(char) != 1 or ring.letters[char].kind != "pinv" or char in known.inverses:
+            continue
+        x, m = ring.letter(char), ring.letters[char].argument
+        if x.shape != goal.shape:
+            continue
+        n = x - goal * ratio(1, coefficient)
+        goals = (m @ n @ m - m, n @ m @ n - n, (m @ n).T - m @ n, (n @ m).T - n @ m)
+        proved = []
+        for penrose in goals:
+            if not (lemma := known.prove_zero(penrose, effort)):
+                break
+            proved.append(lemma)
+        else:
+            return combine((coefficient, _unique(m, x, n, proved), 1))
+    return None
+
+
+def _unique(m: Poly, x: Poly, n: Poly, e: list[Lemma]) -> Lemma:
+    """`X - N = 0`, where `e` are the Penrose equations for `N`: first `M X = M N` and `X M = N M`."""
+    f = [by("penrose", m, which) for which in range(4)]
+
+    def same_range(m: Poly, x: Poly, n: Poly, e0: Lemma, e2: Lemma, f0: Lemma, f2: Lemma) -> Lemma:
+        identity = m.ring.identity(m.shape[0])
+        return combine((-x.T, e0.T, 1), (m @ x, e2, 1), (1, f2, (m @ n).T - identity), (1, f0, n))
+
+    ranges = same_range(m, x, n, e[0], e[2], f[0], f[2])
+    rows = same_range(m.T, x.T, n.T, e[0].T, e[3].T, f[0].T, f[3].T).T
+    return combine((x, ranges, 1), (1, rows, n), (-1, f[1], 1), (1, e[1], 1))
+
+
+def _commute_inverses(known: Knowledge) -> None:
+    """Where a rule factors as `L R = I` with both square, adds `R L = I`."""
+    ring = known.ring
+    for rule in list(known.ideal.rules.values()):
+        poly, (scalars, lead) = rule.lemma.poly, rule.lead
+        if scalars or poly.shape[0] != poly.shape[1] or rule.eliminates:
+            continue
+        for cut in range(1, len(lead)):
+            start, end = lead[:cut], lead[cut:]
+            if ring.letters[end[0]].shape[0] != poly.side:
+                continue
+            terms = poly.terms.items()
+            lefts: Terms = {(s, w[: -len(end)]): c for (s, w), c in terms if w.endswith(end)}
+            rights: Terms = {(s, w[cut:]): c for (s, w), c in terms if w.startswith(start)}
+            for left, right in (
+                (Poly(ring, poly.shape, lefts), Poly(ring, poly.shape, rights)),
+                (Poly(ring, poly.shape, lefts), ring.word(end)),
+                (ring.word(start), Poly(ring, poly.shape, rights)),
+            ):
+                rest = (left @ right - poly).terms
+                if rest.keys() == {("", "")}:
+                    scale = ratio(1, rest["", ""])
+                    unit = combine((scale, rule.lemma, 1))
+                    known.ideal.add(by("square_inverse", left * scale, right, unit))
+                    break
+
+
+def _trace_the_rules(known: Knowledge) -> None:
+    """A rule, or a rule times a letter, may close up into traces that no rule rewrites."""
+    ring = known.ring
+    letters = dict.fromkeys(c for word in known.ideal.traces for c in word + ring.flip(word))
+    for rule in list(known.ideal.rules.values())[:60]:
+        rows, columns = rule.lemma.poly.shape
+        if rule.lemma.poly.is_scalar or rule.eliminates:
+            continue
+        if rows == columns:
+            known.ideal.add_trace(rule, ring.identity(rows))
+        for char in letters:
+            if ring.letters[char].shape == (columns, rows):
+                known.ideal.add_trace(rule, ring.letter(char))
+
+
+def _vanishing_forms(known: Knowledge, goal: Poly) -> None:
+    """`G = 0` follows from `G' P G = 0`, and so does whatever else a vanishing square gives."""
+    normal = known.ideal.reduce(goal)[0]
+    if len(normal.terms) > 12:
+        return
+    found = list(islice(_vanishing_hypotheses(known), 24))
+    for half in dict.fromkeys((normal, normal.T)):
+        found += islice(vanishing_among(known, [half, *_extensions(known, half)]), 8)
+        form = half.T @ half
+        if form.shape != SCALAR and (trace := known.by_reduction(known.ring.trace(form))):
+            square = by("trace_sign", congruence(None, half))
+            one = known.ring.number(1)
+            found += vanishing(known, square, one, nonnegative_zero(negate(trace)))
+    for equation in found:
+        known.ideal.add(equation)
+
+
+def _extensions(known: Knowledge, half: Poly) -> list[Poly]:
+    letters = (known.ring.letter(char) for char in half.letters + half.T.letters)
+    fitting = (a for a in dict.fromkeys(letters) if a.shape[1] == half.shape[0] and not a.is_scalar)
+    return [a @ half for a in islice(fitting, 4)]
+
+
+def _vanishing_hypotheses(known: Knowledge) -> Iterator[Lemma]:
+    """A semidefinite matrix that is assumed to be zero, or to be at most zero."""
+    ring = known.ring
+    given = [e for e in known.equations.values() if e.poly.shape[0] == e.poly.shape[1]]
+    bounds = [
+        nonnegative_zero(s) for e in given[-8:] if len(e.poly.terms) < 6 for s in (e, negate(e))
+    ]
+    for bound in (*bounds, *(h for h in known.hypotheses if not char_of(h.poly))):
+        if lemma := known.prove_psd(-bound.poly, QUICK):
+            yield from vanishing(known, lemma, ring.identity(bound.poly.side), bound)

@@ -1,0 +1,133 @@
+"""Finds the weights that make a goal a sum of squares: a semidefinite Gram matrix for each family."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import reduce
+from operator import mul
+
+from schur.kernel.ring import Coefficient, Poly
+from schur.prover.halves import Families, Family
+from schur.prover.knowledge import Knowledge
+from schur.prover.lemma import Lemma, Square, by, congruence, shift
+from schur.prover.linear import Span, Vector, as_squares
+from schur.tree import ONE
+
+MAX_CELLS = 900
+MAX_FACES = 4
+Cell = tuple[int, int, int]
+"""A family, and two of its halves."""
+Basis = list[tuple[Family, list[Poly]]]
+
+
+def sum_of_squares(
+    known: Knowledge, goal: Poly, families: Families, reduced: bool, numeric: bool = False
+) -> Lemma | None:
+    """Solves for the Gram matrices exactly, modulo the rules if `reduced`.
+
+    If they are not unique, `numeric` lets floating point suggest a choice, to be checked exactly.
+    """
+    basis: Basis = [(family, list(halves)) for family, halves in families.items()]
+    for _ in range(MAX_FACES):
+        solutions = _solve(known, goal, basis, reduced)
+        if solutions is None:
+            return None
+        particular, free = solutions
+        if (squares := _as_squares(basis, particular)) is not None:
+            return _conclude(known, goal, squares)
+        if not (free and numeric):
+            return None
+        from schur.prover import sdp  # NumPy is slow to load, and seldom needed
+
+        sizes = [len(halves) for _, halves in basis]
+        known.budget.spend(len(free) * 10)
+        rounded, faces = sdp.explore(sizes, particular, free)
+        for weights in rounded:
+            if (squares := _as_squares(basis, weights)) is not None:
+                return _conclude(known, goal, squares)
+        if faces is None:
+            return None
+        basis = [
+            (family, [_mix(halves, row) for row in rows])
+            for (family, halves), rows in zip(basis, faces, strict=True)
+            if rows
+        ]
+    return None
+
+
+def _mix(halves: list[Poly], weights: list[Coefficient]) -> Poly:
+    parts = (half * weight for half, weight in zip(halves, weights, strict=True) if weight)
+    return halves[0].ring.total(halves[0].shape, parts)
+
+
+def _cells(basis: Basis) -> Iterator[tuple[Cell, Poly]]:
+    """Diagonals first, so that the weights left free are those of cross terms."""
+    for diagonal in (True, False):
+        for index, ((factors, middle, traced), halves) in enumerate(basis):
+            for j, right in enumerate(halves):
+                weighted = middle.poly @ right if middle else right
+                weighted = reduce(mul, (factor.poly for factor in factors), weighted)
+                for i in (j,) if diagonal else range(j):
+                    cell = halves[i].T @ weighted
+                    cell = cell if diagonal else cell + weighted.T @ halves[i]
+                    yield (index, i, j), cell.ring.trace(cell) if traced else cell
+
+
+def _solve(
+    known: Knowledge, goal: Poly, basis: Basis, reduced: bool
+) -> tuple[Vector, list[Vector]] | None:
+    """One solution and the free directions, without the halves whose square must have weight 0."""
+    count = sum(len(halves) * (len(halves) + 1) // 2 for _, halves in basis)
+    if count > MAX_CELLS:
+        return None
+    known.budget.spend(2 * count)
+    polys: dict[Cell | None, Poly] = {None: goal, **dict(_cells(basis))}  # type: ignore[dict-item]
+    version = -1 if reduced else known.ideal.version
+    while version != known.ideal.version:
+        version = known.ideal.version
+        polys = {cell: known.ideal.reduce(poly)[0] for cell, poly in polys.items()}
+    target, idle = polys.pop(None), set()  # type: Poly, set[tuple[int, int]]
+    while True:
+        span: Span[Cell] = Span()
+        live = [c for c in polys if c and c[:2] not in idle and (c[0], c[2]) not in idle]
+        known.budget.spend(len(live))
+        free = [relation for cell in live if (relation := span.add(cell, polys[cell].terms))]
+        rest, particular = span.express((-target).terms)
+        if rest:
+            return None
+        movable = {cell for direction in free for cell in direction}
+        fixed = [cell for cell in live if cell[1] == cell[2] and cell not in movable]
+        if any(particular.get(cell, 0) < 0 for cell in fixed):
+            return None
+        newly_idle = {cell[:2] for cell in fixed if cell not in particular}
+        if not newly_idle or not free:
+            return particular, free
+        idle |= newly_idle
+
+
+def _as_squares(basis: Basis, weights: Vector) -> list[tuple[Square, bool]] | None:
+    """Each square, and whether it is traced."""
+    forms: list[list[list[Coefficient]]] = [[[0] * len(h) for _ in h] for _, h in basis]
+    for (index, i, j), weight in weights.items():
+        forms[index][i][j] = forms[index][j][i] = weight
+    squares = []
+    for ((factors, middle, traced), halves), form in zip(basis, forms, strict=True):
+        if (parts := as_squares(form)) is None:
+            return None
+        squares += [((c, factors, middle, _mix(halves, v)), bool(traced)) for c, v in parts]
+    return squares
+
+
+def _conclude(known: Knowledge, goal: Poly, squares: list[tuple[Square, bool]]) -> Lemma | None:
+    one = known.ring.identity(ONE)
+    parts = [
+        (c, factors, by("trace_sign", congruence(middle, w)), one)
+        if traced
+        else (c, factors, middle, w)
+        for (c, factors, middle, w), traced in squares
+    ]
+    total = by("squares", *parts) if parts else congruence(None, known.ring.zero(goal.shape))
+    if total.poly == goal:
+        return total
+    equation = known.by_reduction(goal - total.poly)
+    return equation and shift(total, equation)

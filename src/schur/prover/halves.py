@@ -1,0 +1,229 @@
+"""Reads off the terms of a goal which squares `c W' P W` could add up to it.
+
+A term that is its own transpose is the diagonal of some square, and its right half is a candidate
+for a term of `W`. A trace is read in the same way round its cycle.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+from schur.kernel.ring import Coefficient, Poly, commute
+from schur.prover.ideal import char_of, word_of
+from schur.prover.knowledge import Knowledge
+from schur.prover.lemma import Lemma, by
+from schur.prover.middles import letter_psd, middles_for
+from schur.prover.rewriting import divide
+from schur.tree import ONE, SCALAR, Size
+
+MAX_EXTRA_HALVES = 14
+
+
+class Family(NamedTuple):
+    """The squares that share `c` and `P`. If `traced` is a size, they are that wide, and traced."""
+
+    factors: tuple[Lemma, ...]
+    middle: Lemma | None
+    traced: Size | None
+
+
+Families = dict[Family, dict[Poly, None]]
+
+
+class _Pattern(NamedTuple):
+    """One term on the diagonal of a known semidefinite sum, and the block where it stands."""
+
+    middle: Lemma
+    coefficient: Coefficient
+    scalars: str
+    block: Poly
+    whole_only: bool
+
+
+class Halves:
+    def __init__(self, known: Knowledge, goal: Poly, reduced: bool) -> None:
+        self.known, self.ring, self.goal = known, known.ring, goal
+        self.reduced = reduced
+        self.families: Families = {}
+        known.ideal.settle()
+        self._symmetric = known.ideal.symmetric
+        self._patterns: dict[str, list[_Pattern]] = {}
+        self._scalar_patterns: list[_Pattern] = []
+        for whole_only, lemmas in ((False, known.hypotheses), (True, known.derived)):
+            for lemma in lemmas:
+                self._index(lemma, lemma.poly, whole_only)
+                if reduced and not whole_only:
+                    normal = known.ideal.reduce(lemma.poly)[0]
+                    if normal != lemma.poly:
+                        self._index(lemma, normal, whole_only)
+
+    def _index(self, lemma: Lemma, poly: Poly, whole_only: bool) -> None:
+        ring = self.ring
+        if char_of(poly) and poly == lemma.poly:
+            return
+        for (scalars, word), coefficient in poly.terms.items():
+            block = ring.identity(poly.side)
+            if len(word) > 1 and word[0] in ring.embeddings and word[-1] in ring.embeddings:
+                if word[0] != ring.flip(word[-1]):
+                    continue
+                block, word = ring.letter(word[0]), word[1:-1]
+            pattern = _Pattern(lemma, coefficient, scalars, block, whole_only)
+            if lemma.poly.is_scalar:
+                self._scalar_patterns.append(pattern)
+            else:
+                self._patterns.setdefault(word.translate(self._symmetric), []).append(pattern)
+
+    def read(self, poly: Poly, any_sign: bool = False) -> None:
+        for (scalars, word), coefficient in poly.terms.items():
+            sign = 0 if any_sign else coefficient
+            self._read_word(sign, scalars, word.translate(self._symmetric), poly.side, None)
+            for char in dict.fromkeys(scalars if poly.shape == SCALAR and not word else ""):
+                letter, rest = self.ring.letters[char], scalars.replace(char, "", 1)
+                if letter.kind == "trace" and letter.argument.shape != SCALAR:
+                    self._read_cycle(sign, rest, word_of(letter.argument))
+                elif letter.kind == "dimension":
+                    size = Size((letter.argument,))
+                    self._read_word(sign, rest, "", size, size)
+
+    def _read_cycle(self, sign: Coefficient, scalars: str, cycle: str) -> None:
+        """A semidefinite letter opposite the middle is split into its two square roots."""
+        ring, cycle = self.ring, cycle.translate(self._symmetric)
+        for start in range(len(cycle)):
+            word = cycle[start:] + cycle[:start]
+            size = ring.letters[word[0]].shape[0]
+            self._read_word(sign, scalars, word, size, size)
+            inner = word[1:]
+            mirrored = self.known.mirror(inner) == inner
+            if inner and mirrored and (outer := letter_psd(self.known, word[0])):
+                self.known.ideal.add(by("square_root", outer))
+                root = char_of(ring.apply("root", outer.poly))
+                self._read_word(sign, scalars, root + inner + root, size, size)
+
+    def _read_word(
+        self, sign: Coefficient, scalars: str, word: str, size: Size, traced: Size | None
+    ) -> None:
+        ring, depth = self.ring, 0
+        while True:
+            inner, half = (
+                word[depth : len(word) - depth],
+                ring.word(word[len(word) - depth :], size),
+            )
+            if not inner and sign >= 0:
+                self._offer(sign, scalars, None, half, traced)
+            elif len(inner) == 1 and sign >= 0 and (middle := letter_psd(self.known, inner)):
+                self._offer(sign, scalars, *self._through_inverse(middle, half), traced)
+            if not inner and half.shape[0] == ONE:
+                self._read_scalars(sign, scalars, word, depth, size, traced)
+            for pattern in self._patterns.get(inner, ()):
+                rest = divide(scalars, pattern.scalars)
+                if rest is not None and pattern.block.shape[1] == half.shape[0]:
+                    w = pattern.block @ half
+                    if sign * pattern.coefficient >= 0 and self._may_use(pattern, w):
+                        self._offer(abs(sign), rest, pattern.middle, w, traced)
+            if len(inner) < 2 or inner[0] != self.known.mirror(inner[-1]):
+                return
+            depth += 1
+
+    def _read_scalars(
+        self,
+        sign: Coefficient,
+        scalars: str,
+        word: str,
+        depth: int,
+        size: Size,
+        traced: Size | None,
+    ) -> None:
+        """Where the middle is 1 wide, a 1 x 1 word among the scalars may stand in it."""
+        for char in dict.fromkeys(scalars):
+            letter = self.ring.letters[char]
+            if letter.kind == "trace" and letter.argument.shape == SCALAR:
+                closed = word_of(letter.argument).translate(self._symmetric)
+                opened = word[:depth] + closed + word[depth:]
+                self._read_word(sign, scalars.replace(char, "", 1), opened, size, traced)
+        if sign < 0:
+            self._offer(sign, scalars, None, self.ring.word(word[depth:], size), traced)
+
+    def _may_use(self, pattern: _Pattern, w: Poly) -> bool:
+        if not pattern.whole_only:
+            return True
+        words = {word for _, word in self.goal.terms}
+        return all(word in words for _, word in (w.T @ pattern.middle.poly @ w).terms)
+
+    def _through_inverse(self, middle: Lemma, half: Poly) -> tuple[Lemma, Poly]:
+        """`W' M^-1 W` is a square in `M` too. Where both occur, one family holds their cross terms."""
+        inverse = self.known.inverses.get(char_of(middle.poly))
+        if inverse and char_of(inverse.matrix) in self.goal.letters:
+            direct = letter_psd(self.known, char_of(inverse.matrix))
+            if direct and self.reduced:
+                return direct, middle.poly @ half
+        return middle, half
+
+    def _offer(
+        self, sign: Coefficient, scalars: str, middle: Lemma | None, half: Poly, traced: Size | None
+    ) -> None:
+        for factors, root in self._weights(sign, scalars):
+            family = Family(factors, middle, traced)
+            scalar = Poly(self.ring, SCALAR, {(root, ""): 1})
+            self.families.setdefault(family, {})[half * scalar if root else half] = None
+
+    def _weights(self, sign: Coefficient, scalars: str) -> Iterator[tuple[tuple[Lemma, ...], str]]:
+        """Ways to read a product of scalars as nonnegative factors times a square."""
+        if sign >= 0 and (plain := self._square_part(scalars)):
+            yield plain
+        for pattern in self._scalar_patterns:
+            rest = divide(scalars, pattern.scalars)
+            if rest is None or sign * pattern.coefficient < 0:
+                continue
+            if (pattern.scalars or not pattern.whole_only) and (part := self._square_part(rest)):
+                yield (*part[0], pattern.middle), part[1]
+
+    def _square_part(self, scalars: str) -> tuple[tuple[Lemma, ...], str] | None:
+        odd, root = "", ""
+        for char, power in Counter(scalars).items():
+            root += char * (power // 2)
+            if power % 2:
+                # 1/s is s times a square: so s and 1/s fall in one family.
+                inverse = self.known.inverses.get(char)
+                direct = inverse and self.reduced and char_of(inverse.matrix)
+                odd, root = (odd + direct, root + char) if direct else (odd + char, root)
+        factors = [letter_psd(self.known, char) for char in sorted(odd)]
+        if not all(factors):
+            return None
+        return tuple(filter(None, factors)), commute(root[:1], root[1:])
+
+    def enrich(self, *polys: Poly) -> None:
+        """Adds the halves that cancellation may have hidden: the ends of all terms."""
+        ring, side = self.ring, self.goal.side
+        ends = {ring.identity(side): None}
+        for poly in polys:
+            for _, word in poly.terms:
+                for length in range(1, len(word) + 1):
+                    ends[ring.word(word[-length:])] = None
+        short = sorted(ends, key=lambda end: len(word_of(end)))[:MAX_EXTRA_HALVES]
+        for family, halves in self.families.items():
+            inverted = family.middle and ring.letters.get(char_of(family.middle.poly))
+            rows = next(iter(halves)).shape[0]
+            for end in short if family.traced is None else ():
+                if end.shape[0] == rows:
+                    is_inverse = inverted and inverted.kind == "pinv"
+                    halves[inverted.argument @ end if is_inverse else end] = None  # type: ignore[union-attr]
+                elif family.middle:
+                    blocks = self.known.ideal.embeddings(rows)
+                    halves.update({e @ end: None for e in blocks if e.shape[1] == end.shape[0]})
+
+    def widen(self) -> None:
+        """Adds every known middle for the halves found so far, and products of scalar hypotheses."""
+        found = {h: f for f, halves in self.families.items() for h in halves if f.traced is None}
+        found.setdefault(self.ring.identity(self.goal.side), Family((), None, None))
+        for half, family in list(found.items())[:MAX_EXTRA_HALVES]:
+            for middle, w in middles_for(self.known, half):
+                self.families.setdefault(family._replace(middle=middle), {})[w] = None
+        if self.goal.shape == SCALAR:
+            scalars = [lemma for lemma in self.known.hypotheses if lemma.poly.is_scalar][-8:]
+            for count in (1, 2):
+                for factors in combinations_with_replacement(scalars, count):
+                    family = self.families.setdefault(Family(factors, None, None), {})
+                    family[self.ring.identity(ONE)] = None

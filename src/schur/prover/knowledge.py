@@ -1,0 +1,179 @@
+"""What the prover knows at one line: equations, semidefinite matrices and inverses."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from copy import copy
+from dataclasses import dataclass
+from typing import Self
+
+from schur.kernel.ring import Poly, Ring, Terms
+from schur.kernel.rules import left_invertible
+from schur.prover.budget import Budget
+from schur.prover.ideal import Ideal, char_of
+from schur.prover.lemma import Lemma, add, by, combine, shift
+from schur.tree import ONE
+
+QUICK, NORMAL, DEEP = 0, 1, 2
+"""How hard a tactic tries. Side conditions are tried less hard than goals."""
+
+
+@dataclass(frozen=True)
+class Inverse:
+    """`left` is `X M - I = 0` and `right` is `M X - I = 0`."""
+
+    letter: Poly
+    matrix: Poly
+    left: Lemma
+    right: Lemma
+
+    @property
+    def T(self) -> Inverse:
+        return Inverse(self.letter.T, self.matrix.T, self.right.T, self.left.T)
+
+    def cancel(self, poly: Poly) -> tuple[Poly, Lemma]:
+        """`H = M G` with `M X` struck out, and the equation `G - X H = 0`."""
+        ring, char = poly.ring, char_of(self.letter)
+        central = self.letter.is_scalar
+        after: Terms = {}
+        rest: Terms = {}
+        for (scalars, word), coefficient in poly.terms.items():
+            if central and char in scalars:
+                after[scalars.replace(char, "", 1), word] = coefficient
+            elif word[:1] == char:
+                after[scalars, word[1:]] = coefficient
+            else:
+                rest[scalars, word] = coefficient
+        others = Poly(ring, poly.shape, rest)
+        scaled = others * self.matrix if central else self.matrix @ others
+        return Poly(ring, poly.shape, after) + scaled, combine((-1, self.left, others))
+
+
+class Knowledge(ABC):
+    """The tactics call one another through the abstract methods."""
+
+    def __init__(self, ring: Ring, budget: Budget) -> None:
+        self.ring, self.budget = ring, budget
+        self.ideal = Ideal(ring, budget)
+        self.equations: dict[Poly, Lemma] = {}
+        """Equations as they were given or proved, for goals that repeat one."""
+        self.semidefinite: dict[Poly, Lemma] = {}
+        self.hypotheses: list[Lemma] = []
+        """The semidefinite matrices that were given, of which the others are built."""
+        self.derived: list[Lemma] = []
+        """Covariances and proved claims: useful where one appears whole."""
+        self.inverses: dict[str, Inverse] = {}
+        self.names: dict[str, Lemma] = {}
+        """The definition of each letter that stands for a `let`."""
+        self.gains: set[str] = set()
+        """The letters that sums of squares have named and left free. Forks share it."""
+        self.pseudo_inverses: dict[str, None] = {}
+        """Those that the hypotheses mention."""
+        self.analysed: dict[str, int] = {}
+        self.failed: dict[tuple[str, Poly], int] = {}
+        """The greatest effort at which each goal has failed, or is being tried."""
+
+    def fork(self) -> Self:
+        twin = copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, dict | list):
+                setattr(twin, name, value.copy())
+        twin.ideal = self.ideal.fork()
+        return twin
+
+    @abstractmethod
+    def prove_zero(self, goal: Poly, effort: int) -> Lemma | None: ...
+
+    @abstractmethod
+    def prove_psd(self, goal: Poly, effort: int) -> Lemma | None: ...
+
+    @abstractmethod
+    def invert(self, matrix: Poly, effort: int) -> Inverse | None:
+        """Proves a square matrix invertible; failing that, learns about its null space."""
+
+    @abstractmethod
+    def analyse(self, poly: Poly, effort: int) -> None: ...
+
+    def mirror(self, word: str) -> str:
+        """The transpose of a word, with letters that the rules know to be symmetric left alone."""
+        return self.ring.flip(word).translate(self.ideal.symmetric)
+
+    def by_reduction(self, goal: Poly) -> Lemma | None:
+        normal, equation = self.ideal.reduce(goal)
+        return None if normal.terms else equation
+
+    def by_completion(self, goal: Poly, steps: int) -> Lemma | None:
+        """Completes until the goal reduces to zero."""
+        normal, equation = self.ideal.reduce(goal)
+        equations = [equation]
+        completion = self.ideal.complete(steps)
+        while normal.terms:
+            if next(completion, True):
+                return None
+            normal, equation = self.ideal.reduce(normal)
+            if equation.poly.terms:
+                equations.append(equation)
+        return add(*equations)
+
+    def inverse_of(self, matrix: Poly) -> Inverse | None:
+        """If it is already known."""
+        return self.inverses.get(char_of(self.ring.apply("pinv", matrix)))
+
+    def inverted_in(self, equation: Poly) -> Poly | None:
+        """The `M` for which `equation` is `M^+ M - I`."""
+        for char in reversed(equation.letters):
+            letter = self.ring.letters[char]
+            fits = letter.kind == "pinv" and letter.shape[0] == equation.shape[0]
+            if fits and len(equation.terms) == len(letter.argument.terms) + 1:
+                if left_invertible(letter.argument).poly == equation:
+                    return letter.argument
+        return None
+
+    def learn_zero(self, equation: Lemma) -> None:
+        self.equations[equation.poly] = equation
+        matrix = self.inverted_in(equation.poly)
+        if matrix is not None and matrix.shape[0] == matrix.shape[1]:
+            self.learn_inverse(matrix, equation)
+        else:
+            self.ideal.add(equation)
+        mentioned = equation.poly if matrix is None else matrix
+        self.pseudo_inverses.update(dict.fromkeys(self.letters_below(mentioned, "pinv")))
+
+    def learn_inverse(self, matrix: Poly, left: Lemma, rules: bool = True) -> Inverse:
+        letter = self.ring.apply("pinv", matrix)
+        if char_of(letter) not in self.inverses:
+            right = left if letter.is_scalar else by("square_inverse", letter, matrix, left)
+            inverse = Inverse(letter, matrix, left, right)
+            self.inverses[char_of(letter.T)] = inverse.T
+            self.inverses[char_of(letter)] = inverse
+            self.equations[left.poly] = left
+            if rules:
+                if matrix != matrix.T and (symmetric := self.by_reduction(matrix.T - matrix)):
+                    self.ideal.add(by("equal_arguments", "pinv", matrix.T, symmetric))
+                self.ideal.add(left)
+                self.ideal.add(right)
+        return self.inverses[char_of(letter)]
+
+    def learn_psd(self, lemma: Lemma, given: bool) -> None:
+        if lemma.poly in self.semidefinite and not given:
+            return
+        self.semidefinite[lemma.poly] = lemma
+        if lemma.poly.shape[0] == ONE:
+            lemma = shift(lemma, combine((-1, by("one_by_one", lemma.poly), 1)))
+            self.semidefinite[lemma.poly] = lemma
+        (self.hypotheses if given else self.derived).append(lemma)
+        if given:
+            self.ideal.add(by("symmetry", lemma))
+            self.pseudo_inverses.update(dict.fromkeys(self.letters_below(lemma.poly, "pinv")))
+
+    def letters_below(self, poly: Poly, kind: str) -> list[str]:
+        """The letters of one kind in `poly` and in the definitions of its letters, oldest first."""
+        seen: set[str] = set()
+        pending = poly.letters
+        while pending:
+            char = pending.pop()
+            if char not in seen:
+                seen.add(char)
+                argument = self.ring.letters[char].argument
+                pending += argument.letters if isinstance(argument, Poly) else ()
+        return sorted(char for char in seen if self.ring.letters[char].kind == kind)

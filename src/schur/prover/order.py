@@ -1,0 +1,273 @@
+"""Tactics that prove a matrix semidefinite, cheapest first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from itertools import permutations
+
+from schur.kernel.ring import Poly, Terms
+from schur.prover.determinants import relate_determinants
+from schur.prover.gram import sum_of_squares
+from schur.prover.halves import Halves
+from schur.prover.ideal import char_of, word_of
+from schur.prover.knowledge import DEEP, NORMAL, QUICK, Knowledge
+from schur.prover.lemma import Lemma, add, by, combine, congruence, shift
+from schur.prover.lifting import lift
+from schur.prover.middles import letter_psd
+from schur.prover.rewriting import Rewriter
+from schur.tree import SCALAR, Size
+
+COMPLETION_STEPS = (0, 600, 12_000)
+MAX_TERMS = 400
+
+
+def prove_psd(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    if len(goal.terms) > MAX_TERMS:
+        return None
+    if char_of(goal) and (lemma := letter_psd(known, char_of(goal))):
+        return lemma
+    if lemma := _gram(known, goal, reduced=False):
+        return lemma
+    lifted, link = lift(known, goal)
+    if link and (lemma := _gram(known, lifted, reduced=False)):
+        return shift(lemma, link)
+
+    def modulo_rules(numeric: bool) -> Lemma | None:
+        lemma = _gram(known, lifted, True, numeric) if link else None
+        return shift(lemma, link) if lemma and link else _gram(known, goal, True, numeric)
+
+    if lemma := _already_known(known, goal) or modulo_rules(numeric=False):
+        return lemma
+    if effort == QUICK:
+        return None
+    version = known.ideal.version
+    _prepare(known, goal, effort)
+    if version != known.ideal.version and (
+        lemma := _already_known(known, goal) or modulo_rules(numeric=False)
+    ):
+        return lemma
+    for tactic in _REWRITINGS:
+        if lemma := tactic(known, goal, effort):
+            return lemma
+    return modulo_rules(numeric=True) or _by_lyapunov(known, goal) if effort == DEEP else None
+
+
+def _gram(known: Knowledge, goal: Poly, reduced: bool, numeric: bool = False) -> Lemma | None:
+    """With `numeric`, from ever larger families of squares."""
+    sources = [goal, known.ideal.reduce(goal)[0]] if reduced else [goal]
+    halves = Halves(known, goal, reduced)
+
+    def attempt() -> Lemma | None:
+        return sum_of_squares(known, goal, halves.families, reduced, numeric)
+
+    for source in dict.fromkeys(sources):
+        halves.read(source)
+        if lemma := attempt():
+            return lemma
+    if not numeric:
+        return None
+    for source in sources:
+        halves.read(source, any_sign=True)
+    for grow in (lambda: halves.enrich(*sources), halves.widen):
+        grow()
+        if lemma := attempt():
+            return lemma
+    return None
+
+
+def _already_known(known: Knowledge, goal: Poly) -> Lemma | None:
+    normal = known.ideal.reduce(goal)[0]
+    for lemma in [*reversed(known.derived), *known.hypotheses]:
+        if lemma.poly.shape == goal.shape and known.ideal.reduce(lemma.poly)[0] == normal:
+            equation = known.by_reduction(goal - lemma.poly)
+            return equation and shift(lemma, equation)
+    return None
+
+
+def _prepare(known: Knowledge, goal: Poly, effort: int) -> None:
+    """Brings in what is known of the goal's pseudo-inverses, determinants and dimensions."""
+    ring = known.ring
+    known.analyse(goal, effort)
+    if known.letters_below(goal, "det"):
+        for _ in relate_determinants(known, goal, effort):
+            pass
+        _order_determinants(known, goal)
+    for char in known.letters_below(known.ideal.reduce(goal)[0], "dimension"):
+        size = ring.identity(Size((ring.letters[char].argument,)))
+        known.learn_psd(by("dimension", size), given=True)
+    for _ in known.ideal.complete(COMPLETION_STEPS[effort]):
+        pass
+
+
+def _order_determinants(known: Knowledge, goal: Poly) -> None:
+    letters = {**dict.fromkeys(goal.letters), **dict.fromkeys(known.ideal.reduce(goal)[0].letters)}
+    letters.update(known.ideal.met)
+    found = [known.ring.letters[c].argument for c in letters if known.ring.letters[c].kind == "det"]
+    found = [m for m in found[:8] if m.side not in known.ideal.partitions or m in found[:2]]
+    found += dict.fromkeys(known.ring.identity(matrix.side) for matrix in found)
+    for smaller, larger in permutations(found, 2):
+        if smaller.shape == larger.shape and (low := known.prove_psd(smaller, QUICK)):
+            if gap := known.prove_psd(larger - smaller, NORMAL):
+                known.learn_psd(by("det_monotone", low, gap), given=True)
+
+
+def _by_unfolding(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """Writes out the latest `let`."""
+    ring = known.ring
+    char = next((c for c in reversed(goal.letters) if c in known.names), None)
+    if char is None:
+        return None
+    local = Rewriter(ring, known.budget)
+    local.eliminate(known.names[char], char)
+    unfolded, equation = local.reduce(goal)
+    lemma = known.prove_psd(unfolded, effort)
+    return lemma and shift(lemma, equation)
+
+
+def _as_projector(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """Many a goal `G` is `G P G` for a semidefinite `P` at hand."""
+    ring = known.ring
+    if len(goal.terms) > 24:
+        return None
+    letters = dict.fromkeys(goal.letters + list(known.inverses))
+    fitting = (letter_psd(known, c) for c in letters if ring.letters[c].shape == goal.shape)
+    for middle in (None, *filter(None, fitting)):
+        square = congruence(middle, goal)
+        if equation := known.by_reduction(goal - square.poly):
+            return shift(square, equation)
+    return None
+
+
+def _by_conjugation(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """Takes an inverse `X` out of both ends: `G = X H X'`."""
+    ends = [word[0] for _, word in goal.terms if word and word[0] == known.ring.flip(word[-1])]
+    scalars = [char for scalars, _ in goal.terms for char in scalars]
+    candidates = sorted({c for c in (*ends, *scalars) if c in known.inverses}, reverse=True)
+    for inverse in (known.inverses[char] for char in candidates[:2]):
+        half, first = inverse.cancel(goal)
+        if inverse.letter.is_scalar and (sign := letter_psd(known, char_of(inverse.letter))):
+            if lemma := known.prove_psd(half, effort):
+                return shift(congruence(lemma, known.ring.identity(goal.side), sign), first)
+            return None
+        inner, second = inverse.cancel(half.T)
+        outer = (
+            known.ring.identity(goal.side) * inverse.letter
+            if inverse.letter.is_scalar
+            else inverse.letter
+        )
+        if lemma := known.prove_psd(inner.T, effort):
+            return shift(congruence(lemma, outer.T), add(first, combine((outer, second.T, 1))))
+    return None
+
+
+def _under_the_trace(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """`tr(G) >= 0` because `G >= 0`, for a few ways to cut the cycles open."""
+    if goal.shape != SCALAR:
+        return None
+    for opened in _opened_traces(known, known.ring.as_scalar(goal)):
+        if lemma := known.prove_psd(opened, effort):
+            traced = by("trace_sign", lemma)
+            equation = known.by_reduction(goal - traced.poly)
+            return equation and shift(traced, equation)
+    return None
+
+
+def _opened_traces(known: Knowledge, goal: Poly) -> Iterator[Poly]:
+    ring = known.ring
+    choices: list[list[Poly]] = []
+    for (scalars, _), coefficient in goal.terms.items():
+        cycles = [c for c in scalars if ring.letters[c].kind in ("trace", "dimension")]
+        if len(cycles) != 1:
+            return
+        letter = ring.letters[cycles[0]]
+        weight = Poly(ring, SCALAR, {(scalars.replace(cycles[0], "", 1), ""): coefficient})
+        if letter.kind == "dimension":
+            choices.append([ring.identity(Size((letter.argument,))) * weight])
+            continue
+        word = word_of(letter.argument)
+        turns = [ring.word(word[i:] + word[:i]) * weight for i in range(len(word))]
+        turns.sort(key=lambda turn: turn != turn.T)
+        choices.append([(turn + turn.T) * Fraction(1, 2) for turn in turns])
+    for shape in dict.fromkeys(turn.shape for turn in choices[0]) if choices else ():
+        picked = [next((turn for turn in turns if turn.shape == shape), None) for turns in choices]
+        if all(picked) and shape != SCALAR:
+            yield ring.total(shape, filter(None, picked))
+
+
+def _by_cauchy_schwarz(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """`b G1 + G0 = b (G1 + b^+ G0)`, for a nonnegative `b` that multiplies each positive term."""
+    ring = known.ring
+    if goal.shape == SCALAR:
+        scalar = ring.as_scalar(goal)
+    else:
+        scalar = goal
+    positive = [scalars for (scalars, _), c in scalar.terms.items() if c > 0]
+    for char in dict.fromkeys(positive[0] if positive else ""):
+        everywhere = all(char in scalars for scalars in positive)
+        if (
+            not everywhere
+            or ring.letters[char].kind != "trace"
+            or not (sign := letter_psd(known, char))
+        ):
+            continue
+        reciprocal = ring.apply("pinv", ring.letter(char))
+        with_it: Terms = {
+            (s.replace(char, "", 1), w): c for (s, w), c in scalar.terms.items() if char in s
+        }
+        divided = Poly(ring, goal.shape, with_it)
+        quotient = divided + (scalar - divided * ring.letter(char)) * reciprocal
+        if lemma := known.prove_psd(quotient, effort):
+            product = congruence(lemma, ring.identity(goal.side), sign)
+            if equation := known.prove_zero(goal - product.poly, effort):
+                return shift(product, equation)
+    return None
+
+
+def _by_trace_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """Adds `P <= tr(P) I` for the traces in the goal."""
+    local, count = known.fork(), len(known.hypotheses)
+    for letter in (known.ring.letters[char] for char in goal.letters):
+        word = word_of(letter.argument) if letter.kind == "trace" else ""
+        for turn in (known.ring.word(word[i:] + word[:i]) for i in range(len(word))):
+            if turn.shape != SCALAR and (lemma := known.prove_psd(turn, QUICK)):
+                local.learn_psd(by("trace_bound", lemma), given=True)
+    if len(local.hypotheses) == count:
+        return None
+    return _gram(local, goal, reduced=True, numeric=effort == DEEP)
+
+
+def _by_lyapunov(known: Knowledge, goal: Poly) -> Lemma | None:
+    """For products of commuting matrices, and for the order of square roots."""
+    ring = known.ring
+    if goal.shape == SCALAR or not (symmetric := known.prove_zero(goal.T - goal, QUICK)):
+        return None
+    weights = [lemma for lemma in known.hypotheses if lemma.poly.shape == goal.shape]
+    letters = [lemma for lemma in weights if char_of(lemma.poly) in goal.letters]
+    if len(letters) > 1:
+        weights.insert(0, by("squares", *((1, (), p, ring.identity(goal.side)) for p in letters)))
+    for weight in weights[:6]:
+        s = weight.poly
+        in_range = known.prove_zero(goal @ ring.apply("pinv", s) @ s - goal, NORMAL)
+        if not in_range:
+            continue
+        local = known.fork()
+        for other in weights:
+            if (
+                other is not weight
+                and not known.ideal.reduce(s @ other.poly - other.poly @ s)[0].terms
+            ):
+                local.learn_psd(congruence(other, s), given=True)
+        if product := local.prove_psd(s @ goal + goal @ s, NORMAL):
+            return by("lyapunov", goal, weight, product, symmetric, in_range)
+    return None
+
+
+_REWRITINGS: tuple[Callable[[Knowledge, Poly, int], Lemma | None], ...] = (
+    _as_projector,
+    _by_unfolding,
+    _under_the_trace,
+    _by_cauchy_schwarz,
+    _by_conjugation,
+    _by_trace_bound,
+)

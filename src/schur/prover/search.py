@@ -1,0 +1,148 @@
+"""Tries strategies on a whole file, and keeps the run that proves the most."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any
+
+from schur import tree
+from schur.kernel import Checked
+from schur.kernel.ledger import Unproved
+from schur.kernel.theorem import check
+from schur.prover.advisor import Advisor, Strategy
+from schur.prover.budget import Exhausted
+from schur.prover.encoding import encode
+from schur.prover.invariants import Guess, guess_invariants
+from schur.prover.knowledge import DEEP, NORMAL, QUICK
+
+LONG_CHAIN = 4
+MANY_OBSERVATIONS = 3
+MAX_RESTARTS = 12
+MAX_SHOWN_TERMS = 300
+EFFORTS = (QUICK, NORMAL, DEEP)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One run. Its outcomes are the prover's hopes: they count once the certificate is replayed."""
+
+    checked: Checked
+    advisor: Advisor
+    lemmas: dict[str, Any]
+
+    @property
+    def score(self) -> int:
+        return sum(outcome.proved for outcome in self.checked.outcomes) + self.checked.complete
+
+    def goal_left(self, place: int) -> str:
+        """What stopped the claim at that place, in the claim language; "" if it was no goal."""
+        fault = self.checked.outcomes[place].fault
+        if not isinstance(fault, Unproved) or len(fault.goal.poly.terms) > MAX_SHOWN_TERMS:
+            return ""
+        from schur.language.text import to_text
+        from schur.prover.spelling import Speller
+
+        known, lets = self.advisor.left_open[fault.goal]
+        goal = fault.goal
+        if known.inverted_in(goal.poly) is None:
+            known.budget.limit = known.budget.spent + MAX_SHOWN_TERMS**2
+            with suppress(Exhausted):
+                normal = known.ideal.reduce(goal.poly)[0]
+                if 0 < len(normal.terms) < len(goal.poly.terms):
+                    goal = replace(goal, poly=normal)
+        return to_text(Speller(known, lets).relation(goal))
+
+    def certificate(self) -> dict[str, Any]:
+        return encode(self.advisor.answers) | {"lemmas": self.lemmas}
+
+
+def search(
+    program: tree.Program, effort: int, hopeless: Container[int] = (), best: Attempt | None = None
+) -> Attempt:
+    """The best of `best` and this effort's runs. `hopeless` has the lines of false claims."""
+    has_loop = any(isinstance(statement, tree.Loop) for statement in program.statements)
+    for thorough in (False, True) if has_loop and effort else (False,):
+        guesses = guess_invariants(program, thorough)
+        for strategy in strategies(program, effort):
+            attempt = run_until_stable(
+                program, guesses, partial(Advisor, program, strategy, hopeless=hopeless)
+            )
+            if not best or attempt.score >= best.score + (
+                attempt.advisor.strategy != Strategy(effort)
+            ):
+                best = attempt
+            claims = zip(tree.claims(program.statements), best.checked.outcomes, strict=True)
+            if best.checked.complete or (
+                hopeless and all(o.proved or c.line in hopeless for c, o in claims)
+            ):
+                return best
+    assert best
+    return best
+
+
+def strategies(program: tree.Program, effort: int) -> Iterator[Strategy]:
+    """Those that could make a difference to this file, the most promising first."""
+    nodes = list(tree.walk(program))
+    depths: dict[str, int] = {}
+    for let in (node for node in nodes if isinstance(node, tree.Let)):
+        parts = list(tree.walk(let.value))
+        inner = [depths[n.name] for n in parts if isinstance(n, tree.Name) and n.name in depths]
+        depths[let.name] = max(inner, default=0) + (len(inner) > 1)
+    observations = max((len(n.values) for n in nodes if isinstance(n, tree.Given)), default=0)
+    literal = any(
+        not size.dims and size.constant > 1
+        for node in nodes
+        if isinstance(node, tree.Declare)
+        for size in node.shape
+    )
+    plain = Strategy(effort)
+    named, information = replace(plain, name_lets=True), replace(plain, information_form=True)
+    is_chain = max(depths.values(), default=0) >= LONG_CHAIN - 1
+    ordered = [named, plain] if is_chain else [plain, named] if depths else [plain]
+    if observations > 1:
+        ordered.insert(0 if observations >= MANY_OBSERVATIONS and not is_chain else 2, information)
+        ordered.append(replace(plain, stacked=True))
+    if literal:
+        ordered.append(replace(plain, by_entries=True))
+    yield from ordered if effort else ordered[:1]
+
+
+def run_until_stable(
+    program: tree.Program, guesses: dict[int, Guess], advise: Callable[[dict[int, Guess]], Advisor]
+) -> Attempt:
+    """Drops each guessed invariant that is not proved, and starts again."""
+    guesses = dict(guesses)
+    for _ in range(MAX_RESTARTS):
+        advisor = advise(guesses)
+        attempt = run(program, advisor)
+        stop, relation = advisor.ledger.statement, advisor.invariant
+        if not (isinstance(stop, tree.Loop) and relation and not attempt.checked.complete):
+            break
+        if not any(relation is guessed for guessed in guesses[id(stop)].relations):
+            break
+        guesses[id(stop)] = guesses[id(stop)].without(relation)
+    return attempt
+
+
+def run(program: tree.Program, advisor: Advisor) -> Attempt:
+    lemmas: dict[str, Any] = {}
+
+    def is_proved(use: tree.Use) -> bool:
+        certificate = _prove_lemma(use.theorem)
+        if certificate:
+            lemmas.update(certificate["lemmas"])
+            lemmas[use.theorem_id] = {key: certificate[key] for key in ("letters", "answers")}
+        return bool(certificate)
+
+    return Attempt(check(program, advisor.ledger, is_proved), advisor, lemmas)
+
+
+@lru_cache(maxsize=256)
+def _prove_lemma(theorem: tree.Program) -> dict[str, Any] | None:
+    for effort in EFFORTS:
+        if (attempt := search(theorem, effort)).checked.complete:
+            return attempt.certificate()
+    return None
