@@ -1,0 +1,197 @@
+"""Retells the kernel's small steps of algebra as one combination of facts that have names."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from schur.kernel.ledger import Entry
+from schur.kernel.ring import Poly
+from schur.kernel.rules import ALGEBRA, Fact
+from schur.proofs.sheet import Line, as_matrix, atom, factor, quoted, total
+from schur.proofs.spelling import Speller
+from schur.tree import SCALAR
+
+MAX_INLINED_TERMS = 5
+"""A step that needs more gets a line of its own before others build on it."""
+_RESTATEMENTS = ("goal", "simplified")
+
+
+@dataclass(frozen=True)
+class Term:
+    """`left * equation * right`. `equation` is code, and `value` is what it says is zero."""
+
+    left: Poly
+    equation: str
+    value: Poly
+    right: Poly
+
+    def transposed(self) -> Term:
+        code = self.equation
+        if self.value != self.value.T:
+            code = code.removesuffix(".T") if code.endswith(".T") else f"{code}.T"
+        return Term(self.right.T, code, self.value.T, self.left.T)
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A sum of semidefinite parts, as code, and of multiples of equations."""
+
+    squares: tuple[str, ...] = ()
+    terms: tuple[Term, ...] = ()
+
+
+class Reasons:
+    def __init__(self, speller: Speller) -> None:
+        self.speller, self.sheet, self.unfold = speller, speller.sheet, speller.unfold
+        self.known: dict[Fact, str] = {}
+        """The variable of each fact in sight."""
+        self._reasons: dict[Entry, Reason] = {}
+
+    def follow(self, entry: Entry) -> None:
+        """Takes in one application of a rule of algebra."""
+        fact, arguments = self.unfold.fact(entry.fact), entry.arguments
+        premises = [argument for argument in arguments if isinstance(argument, Entry)]
+        if fact in self.known or not fact.poly.terms:
+            reason = self._cite(fact)
+        elif same := [p for p in premises if self.unfold.fact(p.fact) == fact]:
+            reason = self._of(same[0])
+        elif entry.reason == "combination":
+            reason = Reason(terms=self._merge([t for p in arguments for t in self._multiple(*p)]))
+        elif entry.reason == "transpose":
+            reason = Reason(terms=self._merge([t.transposed() for t in self._of(*premises).terms]))
+        elif entry.reason == "squares":
+            reason = Reason(tuple(filter(None, (self._square(*part) for part in arguments))))
+        elif entry.reason == "rewrite":
+            before, gap = map(self._of, premises)
+            reason = Reason(before.squares, self._merge([*before.terms, *gap.terms]))
+        else:
+            self.grant(fact, entry.reason, [self.variable(premise) for premise in premises])
+            reason = self._cite(fact)
+        self._reasons[entry] = reason
+
+    def grant(self, fact: Fact, rule: str, premises: list[str]) -> None:
+        """A fact that rests on a kernel rule, and not on expansion."""
+        arguments = ", ".join([quoted(rule), self.speller.statement(fact), *filter(None, premises)])
+        self.record(fact, f"by_rule({arguments})", optional=True, rule=rule)
+
+    def prove(
+        self, fact: Fact, statement: str, proof: Entry | None, optional: bool, remark: str = ""
+    ) -> str:
+        by = self._code(self._of(proof)) if proof else ""
+        code = f"prove({statement}, by={by})" if by else f"prove({statement})"
+        return self.record(fact, code, optional, remark)
+
+    def record(
+        self, fact: Fact, code: str, optional: bool, remark: str = "", rule: str = ""
+    ) -> str:
+        variable = self.sheet.fresh(
+            self.speller.name_for(fact) or f"line_{self.sheet.paragraphs[-1].line}"
+        )
+        self.known[fact] = self.sheet.write(Line(variable, code, optional, remark, rule))
+        return variable
+
+    def needs_facts(self, proof: Entry | None) -> bool:
+        return proof is not None and self._of(proof) != Reason()
+
+    def variable(self, entry: Entry) -> str:
+        """The name of an entry's fact, which is proved on a line of its own if it has none yet."""
+        fact = self.unfold.fact(entry.fact)
+        if fact not in self.known:
+            self.prove(fact, self.speller.statement(fact), entry, optional=True)
+        return self.known[fact]
+
+    def _of(self, entry: Entry) -> Reason:
+        if entry.reason in _RESTATEMENTS and self.unfold.fact(entry.fact) not in self.known:
+            return self._of(entry.arguments[0])
+        if entry.reason in ALGEBRA and self.unfold.fact(entry.fact) not in self.known:
+            return self._reasons[entry]
+        return self._cite(self.unfold.fact(entry.fact))
+
+    def _cite(self, fact: Fact) -> Reason:
+        if not fact.poly.terms:
+            return Reason()
+        if fact.kind == "psd":
+            return Reason((self.known[fact],))
+        left, right = map(self.unfold.ring.identity, fact.poly.shape)
+        return Reason(terms=(Term(left, self.known[fact], fact.poly, right),))
+
+    def _multiple(self, left: Poly, premise: Entry, right: Poly) -> list[Term]:
+        terms = self._of(premise).terms
+        scales = premise.fact.poly.shape[0] != left.shape[1]
+        if len(terms) > MAX_INLINED_TERMS or scales and any(t.value.shape != SCALAR for t in terms):
+            self.variable(premise)
+            terms = self._of(premise).terms
+        left, right = self.unfold(left), self.unfold(right)
+        if scales:
+            return [Term(left * (t.left @ t.right), t.equation, t.value, right) for t in terms]
+        return [Term(left @ t.left, t.equation, t.value, t.right @ right) for t in terms]
+
+    def _merge(self, terms: list[Term]) -> tuple[Term, ...]:
+        """Collects the terms of each equation into few products, trying both sides first."""
+        flipped = [t.transposed() for t in self._collect([t.transposed() for t in terms])]
+        ways = [self._collect(terms), [self._settled(term) for term in flipped]]
+        return min(map(tuple, ways), key=len)
+
+    def _settled(self, term: Term) -> Term:
+        """An equation between numbers commutes, so all that multiplies it goes to the left."""
+        if term.value.shape != SCALAR:
+            return term
+        identity = self.unfold.ring.identity(term.right.shape[1])
+        return Term(self.unfold(term.left @ term.right), term.equation, term.value, identity)
+
+    def _collect(self, terms: list[Term]) -> list[Term]:
+        ring = self.unfold.ring
+        by_right: dict[tuple[str, Poly, Poly], Poly] = {}
+        for term in map(self._settled, terms):
+            left = self.unfold(term.left)
+            for (scalars, word), coefficient in self.unfold(term.right).terms.items():
+                key = (term.equation, term.value, ring.word(word, term.right.shape[0]))
+                share = left * Poly(ring, SCALAR, {(scalars, ""): coefficient})
+                by_right[key] = by_right[key] + share if key in by_right else share
+        by_left: dict[tuple[str, Poly, Poly], Poly] = {}
+        for (equation, value, right), left in by_right.items():
+            if left.terms:
+                lead = Fraction(left.terms[min(left.terms)])
+                key, share = (equation, value, left * (1 / lead)), right * lead
+                by_left[key] = by_left[key] + share if key in by_left else share
+        return [Term(left, code, value, right) for (code, value, left), right in by_left.items()]
+
+    def _square(
+        self, weight: Fraction, factors: tuple[Entry, ...], middle: Entry | None, w: Poly
+    ) -> str:
+        w = self.unfold(w)
+        if not (weight and w.terms):
+            return ""
+        times = [self.speller.say(w.ring.number(weight))] if weight != 1 else []
+        times += map(self.variable, factors)
+        inner = [self.variable(middle)] if middle else []
+        if inner and not times and _is_identity(w):
+            return inner[0]
+        weights = [f"times=[{', '.join(times)}]"] if times else []
+        return f"square({', '.join([as_matrix(self.speller.say(w)), *inner, *weights])})"
+
+    def _code(self, reason: Reason) -> str:
+        parts = [*reason.squares, *map(self._product, reason.terms)]
+        return total(sorted(parts, key=lambda part: part[0] == "-")) if parts else ""
+
+    def _product(self, term: Term) -> str:
+        left, right, sign = term.left, term.right, 1
+        if len(right.terms) == 1:  # Its number reads better in front.
+            (coefficient,) = right.terms.values()
+            left, right = left * coefficient, right * (1 / Fraction(coefficient))
+        if all(c < 0 for c in right.terms.values()):
+            left, right = -left, -right
+        if all(c < 0 for c in left.terms.values()):
+            left, sign = -left, -1
+        factors = [term.equation]
+        if not _is_identity(left) or left.shape[1] != term.value.shape[0]:
+            factors.insert(0, factor(self.speller.say(left)))
+        if not _is_identity(right):
+            code = self.speller.say(right)
+            factors.append(atom(code) if right.shape == SCALAR else factor(code))
+        return "-" * (sign < 0) + "*".join(factors)
+
+
+def _is_identity(poly: Poly) -> bool:
+    return poly.terms == {("", ""): 1}

@@ -1,0 +1,215 @@
+"""Writes the kernel's polynomials as code, in the names that the script has at that point."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from schur.kernel.ring import Poly, Terms
+from schur.kernel.rules import Fact, left_invertible
+from schur.proofs.folding import fold, write
+from schur.proofs.sheet import Line, Sheet, as_matrix, atom, factor, quoted, transposed
+from schur.proofs.unfolding import Unfolder
+from schur.tree import ONE, SCALAR, Shape, Size
+
+_FIRST_PHRASE_CHAR = 0xF0000
+_FUNCTIONS = {
+    "pinv": ("{}_pinv", "the pseudo-inverse of {}"),
+    "inverse": ("{}_inv", "the inverse of {}"),
+    "root": ("{}_root", "the square root of {}"),
+    "det": ("det_{}", "the determinant of {}"),
+    "name": ("{}_symbol", "{}"),
+}
+
+
+@dataclass(frozen=True)
+class Phrase:
+    code: str
+    value: Poly
+
+
+class Speller:
+    """All polynomials that it takes or keeps are unfolded."""
+
+    def __init__(self, sheet: Sheet, unfold: Unfolder, facts: set[Fact]) -> None:
+        self.sheet, self.unfold, self.ring = sheet, unfold, unfold.ring
+        self.names: dict[str, Poly] = {}
+        """The variables in sight, with their values."""
+        self.nearby: list[Phrase] = []
+        """The expressions of the line at hand, as the user wrote them."""
+        self.letters: dict[str, str] = {}
+        self._cancelling = {
+            unfold.fact(fact): char
+            for char, letter in list(self.ring.letters.items())
+            if letter.kind == "pinv" and (fact := left_invertible(letter.argument)) in facts
+        }
+
+    def size(self, size: Size) -> str:
+        return str(Size(tuple(map(self.sheet.variable, size.dims)), size.constant))
+
+    def zeros(self, shape: Shape) -> str:
+        return f"zeros({self.size(shape[0])}, {self.size(shape[1])})"
+
+    def define(self, variable: str, code: str, value: Poly, remark: str = "") -> None:
+        self.sheet.write(Line(variable, as_matrix(code), remark=remark))
+        self.names.pop(variable, None)
+        self.names[variable] = value
+
+    def declare(self, char: str, variable: str, remark: str = "", optional: bool = False) -> None:
+        """Makes `variable` a fresh symbol for the letter."""
+        name, (rows, columns) = quoted(variable), self.ring.letters[char].shape
+        if (rows, columns) == SCALAR:
+            code = f"scalar({name})"
+        elif self.ring.flip(char) == char:
+            code = f"symmetric({name}, {self.size(rows)})"
+        elif columns == ONE:
+            code = f"vector({name}, {self.size(rows)})"
+        else:
+            code = f"matrix({name}, {self.size(rows)}, {self.size(columns)})"
+        self.letters[char] = self.sheet.write(Line(variable, code, optional, remark))
+
+    def name_for(self, fact: Fact) -> str | None:
+        """A name that says what the fact is, if it is a simple property of a named matrix."""
+        poly, suffix = fact.poly, "psd"
+        if fact in self._cancelling:
+            poly = self.unfold(self.ring.letters[self._cancelling[fact]].argument)
+            suffix = "invertible" if poly.shape[0] == poly.shape[1] else "full_rank"
+        elif fact.kind != "psd":
+            return None
+        code = self.say(poly)
+        return f"{code}_{suffix}" if code.isidentifier() else None
+
+    def say(self, poly: Poly) -> str:
+        if not poly.terms:
+            return self.zeros(poly.shape)
+        phrases = list(self._phrases())
+        for phrase in phrases:
+            if phrase.value == poly:
+                return phrase.code
+        return self._as_block(poly) or self._write(poly, *self._fold(poly, phrases))
+
+    def statement(self, fact: Fact) -> str:
+        """For an equation, the terms with a minus sign go to the right."""
+        poly = fact.poly
+        if fact.kind == "psd":
+            return f"{as_matrix(self.say(poly))} >= 0"
+        if fact in self._cancelling:
+            char = self._cancelling[fact]
+            enclose = atom if poly.shape == SCALAR else factor
+            matrix = enclose(self.say(self.unfold(self.ring.letters[char].argument)))
+            return f"{self._letter(char)}*{matrix} == {self.say(self.ring.identity(poly.side))}"
+        terms, chars = self._fold(poly, list(self._phrases()))
+        left = {m: c for m, c in terms.items() if c > 0}
+        right = {m: -c for m, c in terms.items() if c < 0}
+        if not (left and right) or self._as_block(poly):
+            return f"{as_matrix(self.say(poly))} == 0"
+        return f"{as_matrix(self._write(poly, left, chars))} == {self._write(poly, right, chars)}"
+
+    def _phrases(self) -> Iterator[Phrase]:
+        named = [Phrase(variable, value) for variable, value in self.names.items()]
+        phrases = [p for p in [*named, *self.nearby] if not _is_letter_or_number(p.value)]
+        yield from phrases
+        yield from (Phrase(transposed(p.code), p.value.T) for p in phrases if p.value != p.value.T)
+
+    def _fold(self, poly: Poly, phrases: list[Phrase]) -> tuple[Terms, dict[str, Phrase]]:
+        letters = set(poly.letters)
+        present = [p for p in phrases if letters.issuperset(p.value.letters)]
+        present.sort(key=lambda p: -sum(len(s + w) + 1 for s, w in p.value.terms))
+        chars = {chr(_FIRST_PHRASE_CHAR + i): phrase for i, phrase in enumerate(present)}
+        # An expression that the user did not name is worth keeping only if it is a sum.
+        useful = [
+            (p.value.terms, char, p.value.shape == SCALAR)
+            for char, p in chars.items()
+            if atom(p.code) == p.code or factor(p.code) != p.code
+        ]
+        return fold(poly.terms, useful), chars
+
+    def _write(self, poly: Poly, terms: Terms, chars: dict[str, Phrase]) -> str:
+        def spell(char: str) -> str:
+            return atom(chars[char].code) if char in chars else self._letter(char)
+
+        def identity(before: str, after: str) -> str:
+            size = poly.shape[0]
+            if before:
+                size = (chars[before].value if before in chars else self.ring.letter(before)).shape[
+                    1
+                ]
+            return "" if size == ONE else f"I({self.size(size)})"
+
+        return write(terms, spell, identity)
+
+    def _as_block(self, poly: Poly) -> str | None:
+        """The grid of blocks, if the terms start or end with the block columns of one partition."""
+        lefts, rights = self._partition(poly), self._partition(poly.T)
+        if len(lefts) == len(rights) == 1:
+            return None
+        grid = [[self.unfold(left.T @ poly @ right) for right in rights] for left in lefts]
+        if self.unfold(self.ring.block(grid)) != poly:
+            return None
+        return self.block([[Phrase(self.say(entry), entry) for entry in row] for row in grid])
+
+    def block(self, grid: list[list[Phrase]]) -> str:
+        """A zero is a bare `0` wherever its row and its column show its shape."""
+        filled = [[not e.code.startswith("zeros(") for e in row] for row in grid]
+        rows = (
+            ", ".join(
+                "0"
+                if not filled[i][j] and any(filled[i]) and any(other[j] for other in filled)
+                else entry.code
+                for j, entry in enumerate(row)
+            )
+            for i, row in enumerate(grid)
+        )
+        return f"block({', '.join(f'[{row}]' for row in rows)})"
+
+    def _partition(self, poly: Poly) -> list[Poly]:
+        """The coarsest cut of the rows that the leading block columns of all terms respect."""
+        rows, whole = poly.shape[0], [self.ring.identity(poly.shape[0])]
+        edges = {Size(), rows}
+        for _, word in poly.terms:
+            letter = self.ring.letters[word[0]] if word else None
+            if letter is None or letter.kind != "embedding" or letter.flipped:
+                return whole
+            edges |= {letter.argument[0], letter.argument[0].plus(letter.argument[1])}
+        ordered = sorted(edges, key=lambda size: (len(size.dims), size.constant, size.dims))
+        heights = [b.minus(a) for a, b in zip(ordered, ordered[1:], strict=False)]
+        return whole if None in heights else self.ring.partition([h for h in heights if h])
+
+    def _letter(self, char: str) -> str:
+        letter, flipped = self.ring.letters[char], self.ring.flip(char)
+        if char not in self.letters and (letter.flipped or flipped in self.letters):
+            return f"{self._letter(flipped)}.T"
+        if char in self.letters:
+            return self.letters[char]
+        match letter.kind:
+            case "dimension":
+                return f"tr(I({self.sheet.variable(letter.argument)}))"
+            case "trace":
+                inner = self._write(letter.argument, *self._fold_word(letter.argument))
+                return atom(inner) if letter.argument.shape == SCALAR else f"tr({inner})"
+            case "embedding":
+                above, height, below = letter.argument
+                blank = [[f"[{self.zeros((s, height))}]"] * (s != Size()) for s in (above, below)]
+                return f"block({', '.join([*blank[0], f'[I({self.size(height)})]', *blank[1]])})"
+            case "symbol":
+                self.declare(char, self.sheet.fresh(letter.argument.rstrip("~")), optional=True)
+            case _:
+                argument = self.say(self.unfold(letter.argument))
+                cancels = {char, flipped} & set(self._cancelling.values())
+                is_inverse = cancels and letter.shape[0] == letter.shape[1]
+                name, meaning = _FUNCTIONS["inverse" if is_inverse else letter.kind]
+                stem = argument if argument.isidentifier() else "M"
+                variable = self.sheet.fresh(name.format(stem))
+                self.declare(char, variable, f"stands for {meaning.format(argument)}", True)
+        return self.letters[char]
+
+    def _fold_word(self, word: Poly) -> tuple[Terms, dict[str, Phrase]]:
+        return self._fold(word, [p for p in self._phrases() if p.value.shape != SCALAR])
+
+
+def _is_letter_or_number(poly: Poly) -> bool:
+    if len(poly.terms) != 1:
+        return not poly.terms
+    (((scalars, word), _),) = poly.terms.items()
+    chars = scalars + word
+    return not chars or (len(chars) == 1 and poly.ring.letters[chars].kind != "trace")
