@@ -8,9 +8,10 @@ from dataclasses import replace
 from fractions import Fraction
 from os import PathLike
 from time import perf_counter
+from typing import Any
 
 from schur import exact, tree
-from schur.errors import SourceError
+from schur.errors import SchurError, SourceError
 from schur.kernel import Outcome, Rejected, replay
 from schur.kernel.faults import Unsupported
 from schur.language import load, parse, shapes
@@ -22,8 +23,16 @@ ROUNDS = ((QUICK, exact.QUICK), (NORMAL, exact.FULL), (DEEP, 0))
 """The prover and the refuter take turns, each trying harder."""
 
 
-def check(source: str | PathLike[str]) -> FileResult:
-    """Proves or refutes each claim of a text or a file. Bad input gives the verdict `error`."""
+def check(source: str | PathLike[str] | Any, assume: Any = ()) -> FileResult:
+    """Proves or refutes each claim of a text or a file, or SymPy statements under `assume`.
+
+    Bad input gives the verdict `error`.
+    """
+    if not isinstance(source, str | PathLike):
+        return _check_sympy(source, assume)
+    if assume != ():
+        message = "`assume=` goes with SymPy statements; in a text, write `assume` lines"
+        return FileResult("", error=SourceError(message))
     start = perf_counter()
     is_path = not isinstance(source, str) or ("\n" not in source and source.endswith(".schur"))
     path = str(source) if is_path else ""
@@ -32,6 +41,17 @@ def check(source: str | PathLike[str]) -> FileResult:
     except SourceError as error:
         result = FileResult(path, error=error)
     return replace(result, seconds=perf_counter() - start)
+
+
+def _check_sympy(statement: Any, assume: Any) -> FileResult:
+    from schur.symbolic import program_from_sympy
+
+    try:
+        program, symbols = program_from_sympy(statement, assume)
+        result = check_program(program)
+    except SchurError as error:
+        return FileResult("", error=SourceError(str(error)))
+    return replace(result, claims=tuple(replace(claim, symbols=symbols) for claim in result.claims))
 
 
 def check_program(program: tree.Program, path: str = "", refute: bool = True) -> FileResult:

@@ -15,8 +15,8 @@ _STYLE = tag("style", ".schur-result dd span { margin-right: 1.5em; display: inl
 
 
 def file_html(result: FileResult) -> Html:
-    if result.verdict == "error":
-        return tag(_RESULT, _badge("error"), tag("pre", str(result.error or "nothing to check")))
+    if not result.claims:
+        return tag(_RESULT, _badge("error"), tag("pre", str(result.error)))
     return tag("div", map(claim_html, result.claims))
 
 

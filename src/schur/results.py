@@ -36,6 +36,8 @@ class ClaimResult:
     """If proved: the lines of the earlier claims that its certificate uses."""
     derived: bool = False
     """Whether `claim` is the answer to a `derive` line."""
+    symbols: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    """If it was stated in SymPy: the symbol of each name."""
 
     @property
     def line(self) -> int:
@@ -53,10 +55,28 @@ class ClaimResult:
         }[form]
         return "\n".join(map(printer, self.claim.relations))
 
+    def to_sympy(self) -> Any:
+        """The claim as a SymPy relation, or as a `schur.symbolic.Law`."""
+        from schur.symbolic import to_sympy
+
+        return to_sympy(self.claim, self.symbols)
+
+    def substitution(self) -> dict[Any, Any]:
+        """The counterexample in SymPy's numbers and matrices, for `xreplace`; empty without one."""
+        from schur.symbolic import substitution
+
+        example = self.counterexample
+        return substitution(example.dims, example.values, self.symbols) if example else {}
+
     def __str__(self) -> str:
         from schur.views import claim_text
 
         return claim_text(self)
+
+    def _repr_html_(self) -> str:
+        from schur.notebook import claim_html
+
+        return str(claim_html(self))
 
 
 @dataclass(frozen=True)
@@ -79,3 +99,8 @@ class FileResult:
         from schur.views import file_text
 
         return file_text(self)
+
+    def _repr_html_(self) -> str:
+        from schur.notebook import file_html
+
+        return str(file_html(self))

@@ -128,9 +128,12 @@ class _Printer:
                 alike.setdefault(latex_name(node.name), set()).add(node.name)
         clashing = (name for group in alike.values() if len(group) > 1 for name in group)
         self._names = {name: _verbatim_name(name) for name in clashing} | dict(names)
+        self._least_sizes = Sizes.IDENTITIES if "I" in alike else Sizes.NONE
 
     def layout(self, *nodes: Expr | Relation) -> _Latex:
-        return _Latex(sizes_needed(*nodes) if nodes else Sizes.ALL, self._names)
+        return _Latex(
+            max(sizes_needed(*nodes), self._least_sizes) if nodes else Sizes.ALL, self._names
+        )
 
     def relations(self, links: Sequence[Relation]) -> str:
         return r", \quad ".join(self.layout(*run).relations(run) for run in chains(links))
