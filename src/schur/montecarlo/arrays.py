@@ -1,0 +1,92 @@
+"""Small-matrix arithmetic on many replicates at once.
+
+Every array has the axes (rows, columns, groups, replicates), and the last two broadcast: a constant
+is (rows, columns, 1, 1). With the replicates last, each operation runs over long, contiguous rows.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+def product(left: Array, right: Array) -> Array:
+    rows, inner = left.shape[:2]
+    if inner == 1:
+        return left * right
+    if left.shape[2:] == (1, 1):
+        return (left[:, :, 0, 0] @ right.reshape(inner, -1)).reshape(rows, *right.shape[1:])
+    return np.einsum("ik...,kj...->ij...", left, right)
+
+
+def transpose(matrix: Array) -> Array:
+    return matrix.swapaxes(0, 1)
+
+
+def diagonal(matrix: Array) -> Array:
+    return np.einsum("ii...->i...", matrix)[:, None]
+
+
+def flatten(matrix: Array) -> Array:
+    return matrix.reshape(-1, 1, *matrix.shape[2:])
+
+
+def trace(matrix: Array) -> Array:
+    return np.trace(matrix)[None, None]
+
+
+def determinant(matrix: Array) -> Array:
+    return np.linalg.det(matrix.T).T[None, None]
+
+
+def inverse(matrix: Array) -> Array:
+    return 1 / matrix if len(matrix) == 1 else np.linalg.inv(matrix.T).T
+
+
+def pseudo_inverse(matrix: Array, floor: float) -> Array:
+    """Singular values up to `floor` count as zero."""
+    if matrix.shape[:2] == (1, 1):
+        return _reciprocal(matrix, floor)
+    left, values, right = np.linalg.svd(matrix.T, full_matrices=False)
+    return ((left * _reciprocal(values, floor)[..., None, :]) @ right).transpose(2, 3, 1, 0)
+
+
+def _reciprocal(values: Array, floor: float) -> Array:
+    return np.divide(1, values, out=np.zeros_like(values), where=np.abs(values) > floor)
+
+
+def join(*blocks: Array, axis: int) -> Array:
+    batch = np.broadcast_shapes(*(block.shape[2:] for block in blocks))
+    return np.concatenate([np.broadcast_to(b, b.shape[:2] + batch) for b in blocks], axis=axis)
+
+
+def mean(sample: Array) -> Array:
+    return sample.mean(axis=3, keepdims=True)
+
+
+def mean_outer(left: Array, right: Array) -> Array:
+    """The mean of `left right'` in each group, for two columns."""
+    count = max(left.shape[3], right.shape[3])
+    left, right = (np.broadcast_to(side, (*side.shape[:3], count))[:, 0] for side in (left, right))
+    return (left.transpose(1, 0, 2) @ right.transpose(1, 2, 0)).transpose(1, 2, 0)[..., None] / count
+
+
+def cholesky(covariance: Array, floor_of: Callable[[int, Array], float]) -> Array:
+    """The lower factor. A pivot up to `floor_of(index, pivot)` leaves its column zero."""
+    factor = np.zeros(covariance.shape)
+    for j in range(len(factor)):
+        column = covariance[j:, j] - np.einsum("ik...,k...->i...", factor[j:, :j], factor[j, :j])
+        pivot = column[0]
+        factor[j:, j] = column / np.sqrt(np.where(pivot > floor_of(j, pivot), pivot, np.inf))
+    return factor
+
+
+def innovations(factor: Array, values: Array) -> Array:
+    """Solves `factor z = values`. A row with no pivot keeps what the others leave unexplained."""
+    solved = np.empty(values.shape[:2] + np.broadcast_shapes(factor.shape[2:], values.shape[2:]))
+    for j in range(len(factor)):
+        rest = values[j] - np.einsum("k...,kc...->c...", factor[j, :j], solved[:j])
+        np.divide(rest, np.where(factor[j, j] > 0, factor[j, j], 1), out=solved[j])
+    return solved

@@ -1,0 +1,201 @@
+"""A model recorded once as a straight-line program, then replayed on batch after batch of noise.
+
+Recording runs a small pilot sample, along with twins of it in which every operation is perturbed by
+`ROUNDING`. How far the twins drift from the pilot is a value's `floor`: below it, a number cannot
+be told from zero. So every tolerance follows the scale and the conditioning of what it judges.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from schur.montecarlo import arrays
+from schur.montecarlo.arrays import Array
+from schur.montecarlo.noise import Family
+
+ROUNDING = 2.0**-36
+PILOT_DRAWS = 512
+TWINS = 3
+
+Operation = Callable[..., Array]
+Kind = Literal["linear", "bilinear", "nonlinear", "average"]
+
+
+class Untestable(Exception):
+    """Simulation cannot judge this claim in this trial. The message says why."""
+
+
+def drift(twins: Array) -> Array:
+    """Per entry, twice the largest distance of a twin from the pilot."""
+    return 2 * np.abs(twins - twins[..., :1, :]).max(axis=(-2, -1), keepdims=True)
+
+
+@dataclass(eq=False)
+class Node:
+    """A matrix-valued step of the program."""
+
+    tape: Tape
+    pilot: Array
+    """Group 0 is the pilot sample, and the other groups are its twins."""
+    operation: Operation | None = None
+    inputs: tuple[Node, ...] = ()
+    constant: bool = True
+    degree: float = 0
+    """As a polynomial in the noise; infinite if it is not one."""
+    estimated: bool = False
+    """Whether it rests on a sample moment."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.pilot.shape[0], self.pilot.shape[1]
+
+    @property
+    def value(self) -> Array:
+        return self.pilot[:, :, :1]
+
+    @cached_property
+    def floor(self) -> Array:
+        spread = drift(self.pilot)
+        # An entry that the pilot left exactly zero may be rounded on a path that it never took.
+        return np.maximum(spread, max(spread.max(initial=0) / 1024, 1e-150))
+
+    def vanishes(self) -> bool:
+        return bool(np.all(np.abs(self.value) <= self.floor))
+
+    def frozen(self) -> Node:
+        """The pilot's estimate as a constant: it is independent of all later draws."""
+        return Node(self.tape, self.pilot)
+
+    def rows(self, wanted: slice | Sequence[int]) -> Node:
+        return self.map(lambda matrix: matrix[wanted], "linear")
+
+    def map(self, operation: Operation, kind: Kind = "nonlinear") -> Node:
+        return self.tape.apply(operation, self, kind=kind)
+
+    @property
+    def T(self) -> Node:
+        return self.map(arrays.transpose, "linear")
+
+    def __neg__(self) -> Node:
+        return self.map(np.negative, "linear")
+
+    def __add__(self, other: Node) -> Node:
+        return self.tape.apply(np.add, self, other, kind="linear")
+
+    def __sub__(self, other: Node) -> Node:
+        return self.tape.apply(np.subtract, self, other, kind="linear")
+
+    def __mul__(self, other: Node) -> Node:
+        return self.tape.apply(np.multiply, self, other, kind="bilinear")
+
+    def __matmul__(self, other: Node) -> Node:
+        return self.tape.apply(arrays.product, self, other, kind="bilinear")
+
+
+class Tape:
+    def __init__(self, rng: np.random.Generator) -> None:
+        self.rng = rng
+        self.sources: dict[Node, Family] = {}
+        self._steps: dict[tuple[object, ...], Node] = {}
+        self._constants: dict[tuple[object, ...], Node] = {}
+
+    def constant(self, matrix: ArrayLike) -> Node:
+        value = np.array(matrix, dtype=float, ndmin=2)[:, :, None, None]
+        key = (value.shape, value.tobytes())
+        if key not in self._constants:
+            self._constants[key] = Node(self, value + value * self._jitter(value))
+        return self._constants[key]
+
+    def source(self, size: int, family: Family) -> Node:
+        """Fresh noise with mean 0 and covariance I."""
+        pilot = family.draw(self.rng, size, PILOT_DRAWS)[:, None, None]
+        node = Node(self, pilot.repeat(TWINS + 1, axis=2), constant=False, degree=1)
+        self.sources[node] = family
+        return node
+
+    def apply(self, operation: Operation, *inputs: Node, kind: Kind = "nonlinear") -> Node:
+        """Records a step. The same step twice is one node."""
+        key = (operation, *inputs)
+        if key not in self._steps:
+            value = operation(*(node.pilot for node in inputs))
+            if not np.isfinite(value).all():
+                raise Untestable("a value is undefined or beyond the range of float64")
+            scale = _spread_scale(value) if kind == "nonlinear" else value
+            self._steps[key] = Node(
+                self,
+                value + scale * self._jitter(value),
+                operation,
+                inputs,
+                constant=all(node.constant for node in inputs),
+                degree=_degree(kind, [node.degree for node in inputs]),
+                estimated=kind == "average" or any(node.estimated for node in inputs),
+            )
+        return self._steps[key]
+
+    def _jitter(self, value: Array) -> Array:
+        jitter = self.rng.normal(0, ROUNDING, (*value.shape[:2], TWINS + 1, 1))
+        jitter[:, :, 0] = 0
+        return jitter
+
+    def draw(self, rng: np.random.Generator, count: int) -> dict[Node, Array]:
+        return {
+            node: family.draw(rng, node.shape[0], count)[:, None, None]
+            for node, family in self.sources.items()
+        }
+
+    def replay(self, outputs: Iterable[Node]) -> Callable[[Mapping[Node, Array]], dict[Node, Array]]:
+        """A function from the noise to the outputs, which runs only the steps that they need."""
+        kept = set(outputs)
+        needed = ancestors(kept)
+        constants = {node: np.ascontiguousarray(node.value) for node in needed if node.constant}
+        steps = [node for node in self._steps.values() if node in needed and not node.constant]
+        last_user = {given: node for node in steps for given in node.inputs if given not in kept}
+
+        def run(noise: Mapping[Node, Array]) -> dict[Node, Array]:
+            values = {**constants, **noise}
+            for node in steps:
+                assert node.operation
+                values[node] = node.operation(*(values[given] for given in node.inputs))
+                for given in node.inputs:
+                    if last_user.get(given) is node:
+                        values.pop(given, None)  # Its memory is reused while still in the cache.
+            return values
+
+        return run
+
+
+def ancestors(nodes: Iterable[Node], stop: Iterable[Node] = ()) -> set[Node]:
+    """The nodes and all that they are computed from, short of `stop` and of constants' inputs."""
+    barrier = set(stop)
+    found: set[Node] = set()
+    pending = list(nodes)
+    while pending:
+        node = pending.pop()
+        if node not in found and node not in barrier:
+            found.add(node)
+            pending += () if node.constant else node.inputs
+    return found
+
+
+def computed_from(node: Node, known: Iterable[Node]) -> bool:
+    """Whether noise reaches the node only through `known`."""
+    return ancestors([node], known).isdisjoint(node.tape.sources)
+
+
+def _degree(kind: Kind, degrees: list[float]) -> float:
+    if kind == "average" or not any(degrees):
+        return 0
+    return {"linear": max(degrees), "bilinear": sum(degrees), "nonlinear": math.inf}[kind]
+
+
+def _spread_scale(value: Array) -> Array:
+    """A factorisation rounds each entry on the scale of its row and column, even a zero one."""
+    size = np.abs(value)
+    return np.sqrt(size.max(axis=0, keepdims=True) * size.max(axis=1, keepdims=True))
