@@ -132,8 +132,8 @@ def _is_seen(switch: Axis, x: Value, y: Value) -> bool:
     Anything else truncates a Gaussian.
     """
     assert switch.form
-    looked_at = {(): linalg.scalar(0)} | {(s,): linalg.scalar(c) for s, c in switch.form.items()}
-    form = rv.from_polynomial(looked_at)
+    terms: Polynomial = {(source,): linalg.scalar(c) for source, c in switch.form.items()}
+    form = rv.from_polynomial(terms | {(): linalg.scalar(0)})
     entries = (rv.part(y, [i]) for i in range(rv.shape(y)[0]))
     if any(isinstance(rv.subtract(entry, form), fmpq_mat) for entry in entries):
         return True

@@ -20,6 +20,8 @@ from schur.language.text import to_text
 
 FiniteLaw = tuple[tuple[Fraction, Table], ...]
 """Each probability, with its value."""
+_KAPPA = "; kappa, twice the density of that entry at its mean, is transcendental"
+_LITERALS = (tree.Zero, tree.Identity, tree.Number)
 
 
 @dataclass(frozen=True)
@@ -85,8 +87,8 @@ class Counterexample:
             yield f"the noise in {name} is " + ", ".join(atoms)
         if self.outcome:
             yield "at the outcome " + ", ".join(_equations(self.outcome))
-        shown = {side.label: side.value for side in self.sides if side.label not in self.values}
-        yield from _equations({k: v for k, v in shown.items() if k != _literal(v)})
+        news = (side for side in self.sides if side.label not in {*self.values, *self.outcome})
+        yield from _equations({s.label: s.value for s in news if not isinstance(s.expr, _LITERALS)})
 
 
 def describe(at: Evaluation, finding: Finding) -> Counterexample:
@@ -95,9 +97,9 @@ def describe(at: Evaluation, finding: Finding) -> Counterexample:
     tables = {label: fractions(instance.values[label]) for label in at.model.unknowns}
     chosen = [k for k, u in at.model.unknowns.items() if isinstance(u.statement, tree.Choose)]
     values, unit = _rational_parts([value for _, value in finding.breach.shown])
-    outcome = _telling_outcome(values)
+    outcome = finding.breach.outcome or _telling_outcome(values)
     sides = tuple(
-        Side(label + unit, expr if isinstance(expr, tree.Expr) and not unit else None, table)
+        Side(unit + label, expr if isinstance(expr, tree.Expr) and not unit else None, table)
         for label, (expr, _), table in zip(
             finding.labels,
             finding.breach.shown,
@@ -115,7 +117,7 @@ def describe(at: Evaluation, finding: Finding) -> Counterexample:
         missing=finding.missing,
         rounds=tuple(at.model.rounds),
         choices={label: tables[label] for label in chosen},
-        policy=_policy(at),
+        policy=_policy(at) + (_KAPPA if unit else ""),
         noise=dict(_finite_laws(at)),
         outcome=dict(_random_names(at, outcome)) if is_random else {},
     )
@@ -136,9 +138,8 @@ def _rational_parts(values: list[Value]) -> tuple[list[Value], str]:
     if len(degrees) < 2:
         return values, ""
     degree = next(d for d in sorted(degrees) if _tells([coefficient(v, d) for v in values]))
-    unit = ("rational part", "coefficient of c", f"coefficient of c^{degree}")[min(degree, 2)]
-    note = ", where c is twice the density at its mean of what the choice sees" if degree else ""
-    return [coefficient(value, degree) for value in values], f" (its {unit}{note})"
+    unit = f"the coefficient of kappa^{degree} in "
+    return [coefficient(value, degree) for value in values], unit
 
 
 def _tells(values: list[Value]) -> bool:

@@ -24,7 +24,7 @@ def gaussian(draw: int, covariance: Value) -> Value:
         fixed, *varying = rv.in_case(covariance, case).values()
         if varying:
             raise NotEvaluable("the covariance of a draw depends on a Gaussian quantity")
-        sources = {
+        sources: Polynomial = {
             (Source(draw, i, int(variance.p), int(variance.q)),): loading
             for i, (variance, loading) in enumerate(_terms(fixed))
         }

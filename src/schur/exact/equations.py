@@ -13,15 +13,22 @@ from typing import NamedTuple
 from flint import fmpq, fmpq_mat, fmpq_poly
 
 from schur import tree
-from schur.exact import linalg
+from schur.exact import linalg, relations
 from schur.exact.errors import NotEvaluable
 from schur.exact.evaluation import Valuation
-from schur.exact.model import Term, Unknown
+from schur.exact.model import Condition, Term, Unknown
+from schur.tree import Property
 
 Residual = Callable[[Valuation], fmpq_mat]
 """A column that is to be zero."""
 Assignment = dict[str, fmpq_mat]
 ROOT_DEGREE = 6
+_EQUATIONS: dict[Property | None, Callable[[fmpq_mat], fmpq_mat]] = {
+    None: lambda m: m,
+    "symmetric": lambda m: m - m.transpose(),
+    "idempotent": lambda m: m * m - m,
+    "orthogonal": lambda m: m.transpose() * m - linalg.identity(m.ncols()),
+}
 
 
 class Direction(NamedTuple):
@@ -34,6 +41,35 @@ def fixed(at: Valuation, term: Term) -> fmpq_mat:
     if not isinstance(value, fmpq_mat):
         raise NotEvaluable("a hypothesis is about a random quantity")
     return value
+
+
+def wanted(condition: Condition) -> Property | None:
+    """The property that its subject must have. None: the subject must be zero."""
+    relation = condition.relation
+    if isinstance(relation, tree.Is):
+        return relation.property
+    if isinstance(relation, tree.Compare):
+        return None if relation.operator == "=" else relations.order_property(relation)
+    raise NotEvaluable("the condition is about a law")
+
+
+def subject(term: Term) -> Callable[[Valuation], fmpq_mat]:
+    """The matrix that a relation is about; of an expression, its value."""
+    if isinstance(term.node, tree.Compare):
+        small, large = term.operands if "<" in term.node.operator else term.operands[::-1]
+        return lambda at: fixed(at, large) - fixed(at, small)
+    operand = term.operands[0] if isinstance(term.node, tree.Relation) else term
+    return lambda at: fixed(at, operand)
+
+
+def distance(term: Term, target: fmpq_mat) -> Residual:
+    return lambda at: linalg.column((subject(term)(at) - target).entries())
+
+
+def equation(condition: Condition) -> Residual | None:
+    """Its residual, if the condition is an equation."""
+    value, residual = subject(condition.term), _EQUATIONS.get(wanted(condition))
+    return (lambda at: linalg.column(residual(value(at)).entries())) if residual else None
 
 
 def directions(label: str, rows: int, columns: int, symmetric: bool) -> list[Direction]:
@@ -69,7 +105,7 @@ def solve_affine(at: Valuation, residual: Residual, along: Sequence[Direction]) 
     """Moves along the earliest directions that suffice, so the rest of the draw stays generic."""
     start = residual(at)
     slopes = linalg.blocks([[residual(moved(at, [d], [1])) - start for d in along]])
-    at.meter.steps += start.nrows() * len(along) ** 2 // 100
+    at.meter.spend(start.nrows() * len(along) * (len(along) + 20) // 100)
     amounts = linalg.solve(slopes, -start)
     return None if amounts is None else moved(at, along, amounts.entries())
 

@@ -10,21 +10,23 @@ from flint import fmpq_mat
 
 from schur import tree
 from schur.errors import SchurError
-from schur.exact import draws, linalg, operations, relations
+from schur.exact import draws, linalg, operations, probes, relations
 from schur.exact import variables as rv
+from schur.exact.breach import Breach
 from schur.exact.errors import NotEvaluable, Undefined
 from schur.exact.instance import Instance
+from schur.exact.meter import Meter, cost
 from schur.exact.model import Condition, Draw, Model, Part, Term, Unknown
 from schur.exact.outcome import Outcome
-from schur.exact.relations import Breach
 from schur.exact.variables import Value
 from schur.language.text import to_text
 from schur.tree import Claim, Expr, Given, Program, Relation
 
 Status = Literal["holds", "fails", "undefined", "not-evaluable", "excluded"]
 UNCONDITIONAL = Given()
+_STATUS: dict[str, Status] = {"needed": "undefined", "claimed": "fails"}
 SHALLOW = 6
-"""Up to this depth of term, numbers cannot have grown enough to be worth measuring."""
+"""In small matrices and up to this depth of term, numbers are too short to be worth measuring."""
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,6 @@ class Finding:
         return reason
 
 
-@dataclass
-class Meter:
-    """Work done, in steps of about one operation on small matrices."""
-
-    steps: int = 0
-
-
 class Valuation:
     """The values of a model's terms on one instance. Each is computed once, when asked for."""
 
@@ -79,7 +74,7 @@ class Valuation:
         """With other values for some unknowns. What does not depend on them is kept."""
         instance = replace(self.instance, values={**self.instance.values, **values})
         other = Valuation(self.model, instance, self.meter)
-        self.meter.steps += 1 + len(self._values) // 16
+        self.meter.spend(1 + len(self._values) // 16)
         if not instance.switch:
             kept = set(values).isdisjoint
             other._values = {t: v for t, v in self._values.items() if kept(t.unknowns)}
@@ -111,7 +106,7 @@ class Valuation:
             try:
                 breach = self.breach(condition)
             except (NotEvaluable, Undefined) as obstacle:
-                doubt = Finding("not-evaluable", condition, Breach(str(obstacle), ()))
+                doubt = Finding("not-evaluable", condition, Breach(str(obstacle)))
                 if condition.role in ("declared", "assumed"):
                     break
                 continue
@@ -123,22 +118,25 @@ class Valuation:
         try:
             operands = [self.of(operand) for operand in term.operands]
         except NotEvaluable:
-            if found := self._wrong_conditional_mean(relation, term):
+            if found := self._wrong_conditional_moment(relation, term):
                 return found
             raise
         given = [self.of(datum) for datum in term.given]
-        self.meter.steps += 2 * sum(map(_cost, operands + given))
+        self.meter.spend(2 * sum(map(cost, operands + given)))
         return relations.breach(relation, operands, given)
 
-    def _wrong_conditional_mean(self, relation: Relation, term: Term) -> Breach | None:
-        """`E[x | y] = z` can be seen to fail even where the left side is out of reach."""
-        if isinstance(relation, tree.Compare) and relation.operator == "=":
-            for side, other in (term.operands, term.operands[::-1]):
+    def _wrong_conditional_moment(self, relation: Relation, term: Term) -> Breach | None:
+        """`E[x | y] = z` or `Cov[x | y] = S` can be seen to fail with its left side unknown."""
+        if not (isinstance(relation, tree.Compare) and relation.operator == "="):
+            return None
+        for side, other in (term.operands, term.operands[::-1]):
+            if side.given and len(set(side.operands)) == 1:
+                x, claimed = self.of(side.operands[0]), self.of(other)
+                data = operations.informative([self.of(datum) for datum in side.given])
+                self.meter.spend(cost(x) * cost(data))
                 if isinstance(side.node, tree.Expectation):
-                    error = rv.subtract(self.of(side.operands[0]), self.of(other))
-                    given = [self.of(datum) for datum in side.given]
-                    self.meter.steps += _cost(error) * sum(map(_cost, given))
-                    return relations.mean_breach(error, given)
+                    return probes.wrong_mean(x, claimed, data)
+                return probes.wrong_covariance(x, claimed, data)
         return None
 
     def _compute(self, term: Term) -> Value:
@@ -165,24 +163,14 @@ class Valuation:
         return value
 
     def _charged(self, term: Term, value: Value) -> Value:
-        cost = _cost(value)
+        steps = cost(value)
         for datum in term.given:
-            cost += 2 * _cost(self._values[datum])
-        if term.depth > SHALLOW or isinstance(term.node, tree.Power):
-            words = operations.bits(value) // 200
-            cost *= 1 + words + words * words // 20
-        self.meter.steps += cost
+            steps += 2 * cost(self._values[datum])
+        if steps > 20 or term.depth > SHALLOW or isinstance(term.node, tree.Power):
+            words = operations.bits(value) // 100
+            steps *= 1 + words + words * words // 100
+        self.meter.spend(steps)
         return value
-
-
-_STATUS: dict[str, Status] = {"needed": "undefined", "claimed": "fails"}
-
-
-def _cost(value: Value) -> int:
-    if isinstance(value, fmpq_mat):
-        rows, columns = value.nrows(), value.ncols()
-        return 1 + rows * columns * (rows + columns + 16) // 256
-    return sum(3 + len(p) * _cost(p[()]) for p in value.cases.values())
 
 
 class Evaluation(Valuation):

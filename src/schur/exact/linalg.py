@@ -154,3 +154,8 @@ HAS: dict[Property, Callable[[fmpq_mat], bool]] = {
     "positive": is_pd,
     "nonnegative": is_psd,
 }
+SEMIDEFINITE: frozenset[Property] = frozenset(["psd", "pd", "positive", "nonnegative"])
+SYMMETRIC = SEMIDEFINITE | {"symmetric"}
+FULL_RANK: frozenset[Property] = frozenset(
+    ["pd", "positive", "invertible", "full_column_rank", "full_row_rank"]
+)

@@ -9,13 +9,8 @@ from random import Random
 from flint import fmpq, fmpq_mat
 
 from schur.exact import linalg
+from schur.exact.linalg import FULL_RANK, SEMIDEFINITE, SYMMETRIC
 from schur.tree import Property
-
-SEMIDEFINITE: frozenset[Property] = frozenset(["psd", "pd", "positive", "nonnegative"])
-SYMMETRIC = SEMIDEFINITE | {"symmetric"}
-FULL_RANK: frozenset[Property] = frozenset(
-    ["pd", "positive", "invertible", "full_column_rank", "full_row_rank"]
-)
 
 
 @dataclass(frozen=True)

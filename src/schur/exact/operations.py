@@ -32,9 +32,9 @@ def apply(
         case tree.Power():
             return power(operands[0], node.exponent)
         case tree.Scale():
-            return rv.multiply(operands[0], operands[1], _scaled)
+            return rv.scale(operands[0], operands[1])
         case tree.Quotient():
-            return rv.multiply(power(operands[1], -1), operands[0], _scaled)
+            return rv.scale(power(operands[1], -1), operands[0])
         case tree.Number():
             return linalg.scalar(linalg.rational(node.value))
         case tree.Identity():
@@ -115,10 +115,6 @@ def halves(top: Value, bottom: Value) -> tuple[range, range]:
     """The rows that each takes when they are stacked."""
     (a, b), (c, d) = rv.shape(top), rv.shape(bottom)
     return range(a * b), range(a * b, a * b + c * d)
-
-
-def _scaled(factor: fmpq_mat, m: fmpq_mat) -> fmpq_mat:
-    return m * factor[0, 0]
 
 
 def _inverse(m: fmpq_mat) -> fmpq_mat:

@@ -16,11 +16,14 @@ from schur.exact.variables import Axis, Source, Value
 
 
 class Outcome:
-    """Each source is a small multiple of about its standard deviation, unless `observed` pairs
+    """Each source is about `spread` standard deviations from zero, unless the `observed` pairs
     of a random matrix and its value demand otherwise."""
 
-    def __init__(self, seed: int = 0, observed: Sequence[tuple[Value, fmpq_mat]] = ()) -> None:
+    def __init__(
+        self, seed: int = 0, observed: Sequence[tuple[Value, fmpq_mat]] = (), spread: int = 1
+    ) -> None:
         self._seed = seed
+        self._spread = spread
         self._sources: dict[Source, fmpq] = {}
         if observed:
             self._fit(rv.stack(rv.subtract(value, seen) for value, seen in observed))
@@ -40,7 +43,7 @@ class Outcome:
             rng = Random(f"{self._seed} {source.draw} {source.coordinate}")
             exponent = int((source.numerator.bit_length() - source.denominator.bit_length()) / 2)
             multiple = rng.choice((1, -1, 2, -2)) if self._seed else 1
-            self._sources[source] = multiple * fmpq(2) ** exponent
+            self._sources[source] = self._spread * multiple * fmpq(2) ** exponent
         return self._sources[source]
 
     def _result(self, axis: Axis) -> int:

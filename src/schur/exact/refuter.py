@@ -13,6 +13,8 @@ from schur.tree import Claim, Program
 
 QUICK = 500
 FULL = 150_000
+OVERRUN = 3
+"""A trial that has begun may run on to this multiple of the effort."""
 SECOND_LOOK = 4_000
 """Steps spent after an undefined line is met, in the hope of a claim that is plainly wrong."""
 
@@ -20,6 +22,7 @@ SECOND_LOOK = 4_000
 def refute(program: Program, claim: Claim, effort: int = FULL) -> Counterexample | None:
     """A small counterexample, if one is found within `effort` steps. The search is repeatable."""
     trials = Trials(program, claim)
+    trials.meter.limit = OVERRUN * effort
     best = None
     for number in count():
         if trials.meter.steps >= effort:
@@ -27,6 +30,7 @@ def refute(program: Program, claim: Claim, effort: int = FULL) -> Counterexample
         found = trials.run(*trials.plan(number))
         if found and (best is None or found.rank < best.rank):
             effort = effort if best else trials.meter.steps + SECOND_LOOK
+            trials.meter.limit = OVERRUN * effort
             best = found
             if found.rank == 0:
                 break

@@ -6,27 +6,25 @@ the move if the hypotheses above still hold.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from flint import fmpq, fmpq_mat
 
 from schur import tree
-from schur.exact import equations, linalg, relations
+from schur.exact import equations, linalg
 from schur.exact.equations import Direction, Residual, fixed
 from schur.exact.errors import NotEvaluable, Undefined
 from schur.exact.evaluation import Valuation
-from schur.exact.matrices import FORMS, SEMIDEFINITE, SYMMETRIC, Drawer, Palette
+from schur.exact.linalg import SEMIDEFINITE, SYMMETRIC
+from schur.exact.matrices import FORMS, Drawer, Palette
 from schur.exact.model import Condition, Model, Term, Unknown
-from schur.tree import Property
 
 PATIENCE = 10
 """Moves in a row that may bring no progress."""
-MAX_DIRECTIONS = 120
+MAX_DIRECTIONS = 150
 FACTORS = (fmpq(0), fmpq(-1), *(fmpq(2) ** k for k in (-10, -4, -2, -1, 1, 2, 4, 10)))
 ANY_FORM = Palette((-1, 1, 1, 2), tuple(FORMS))
-
-Subject = Callable[[Valuation], fmpq_mat]
 
 
 class Repairer:
@@ -75,7 +73,7 @@ class Repairer:
     def reshape(self, at: Valuation) -> Valuation:
         """Gives each assumed semidefinite matrix a form from the palette, like a declared one."""
         for condition in self.hypotheses:
-            if condition.role == "assumed" and _wanted(condition) in SEMIDEFINITE:
+            if condition.role == "assumed" and equations.wanted(condition) in SEMIDEFINITE:
                 with suppress(Undefined, NotEvaluable):
                     moved = self._match(at, condition)
                     if moved and self.progress(moved) >= self.progress(at):
@@ -84,7 +82,7 @@ class Repairer:
 
     def make_singular(self, at: Valuation, aim: Term) -> Valuation | None:
         """Gives a null vector to a term, or to the gap of a comparison."""
-        subject = _subject(aim)
+        subject = equations.subject(aim)
         rows, columns = linalg.shape(subject(at))
         null = self.drawer.generic(min(rows, columns), 1)
 
@@ -97,6 +95,14 @@ class Repairer:
         residual = determinant if rows == columns and self.rng.random() < 0.5 else image
         return self._solve(at, aim, residual, self.hypotheses)
 
+    def directions(self, at: Valuation, label: str) -> list[Direction]:
+        """A basis of the changes that keep an unknown's symmetry; none if it is too large."""
+        rows, columns = linalg.shape(at.instance.values[label])
+        if rows * columns > MAX_DIRECTIONS:
+            return []
+        symmetric = not SYMMETRIC.isdisjoint(self.properties[label])
+        return equations.directions(label, rows, columns, symmetric)
+
     def _move(self, at: Valuation, level: int, attempt: int) -> Valuation | None:
         goal = self.hypotheses[level]
         if not goal.term.unknowns:
@@ -107,12 +113,12 @@ class Repairer:
             at = self._shake(at, goal.term)
             if self.progress(at) > level or self.rng.random() < 0.4:
                 return at
-        residual = _equation(goal) or _distance(goal.term, self._target(at, goal))
+        residual = equations.equation(goal) or equations.distance(goal.term, self._target(at, goal))
         return self._solve(at, goal.term, residual, self.hypotheses[:level])
 
     def _target(self, at: Valuation, goal: Condition) -> fmpq_mat:
         """A value for the subject of the goal that would meet it."""
-        current, wanted = _subject(goal.term)(at), _wanted(goal)
+        current, wanted = equations.subject(goal.term)(at), equations.wanted(goal)
         assert wanted
         if wanted in SEMIDEFINITE and self.rng.random() < 0.5:
             # Raising the diagonal keeps the pattern of zeros and of repeated blocks.
@@ -123,7 +129,7 @@ class Repairer:
         return self.drawer.draw(*linalg.shape(current), [wanted])
 
     def _match(self, at: Valuation, goal: Condition) -> Valuation | None:
-        wanted, sides = _wanted(goal), goal.term.operands
+        wanted, sides = equations.wanted(goal), goal.term.operands
         rows, columns = linalg.shape(fixed(at, sides[0]))
         target = self.drawer.draw(rows, columns, [wanted]) if wanted else fmpq_mat(rows, columns)
         options = [(sides[0], target)]
@@ -155,7 +161,7 @@ class Repairer:
     ) -> Valuation | None:
         """Zeroes `goal` by the unknowns of `term`, and keeps the equations `above`."""
         kept = [c for c in above if c.role == "assumed" and c.term.unknowns & term.unknowns]
-        parts = [goal, *filter(None, map(_equation, kept))]
+        parts = [goal, *filter(None, map(equations.equation, kept))]
 
         def residual(at: Valuation) -> fmpq_mat:
             return linalg.blocks([[part(at)] for part in parts])
@@ -183,49 +189,5 @@ class Repairer:
         if self.rng.random() < 0.6:
             labels.sort(key=lambda label: len(set(self.properties[label]) - {"symmetric"}))
         for label in labels[:6]:
-            rows, columns = linalg.shape(at.instance.values[label])
-            if rows * columns <= 2 * MAX_DIRECTIONS:
-                symmetric = not SYMMETRIC.isdisjoint(self.properties[label])
-                basis = equations.directions(label, rows, columns, symmetric)
-                self.rng.shuffle(basis)
-                yield basis
-
-
-def _wanted(condition: Condition) -> Property | None:
-    """The property that its subject must have. None: the subject must be zero."""
-    relation = condition.relation
-    if isinstance(relation, tree.Is):
-        return relation.property
-    if isinstance(relation, tree.Compare):
-        return None if relation.operator == "=" else relations.order_property(relation)
-    raise NotEvaluable("a hypothesis is about a random quantity")
-
-
-def _subject(term: Term) -> Subject:
-    """The matrix that a relation is about; of an expression, its value."""
-    if isinstance(term.node, tree.Compare):
-        small, large = term.operands if "<" in term.node.operator else term.operands[::-1]
-        return lambda at: fixed(at, large) - fixed(at, small)
-    subject = term.operands[0] if isinstance(term.node, tree.Relation) else term
-    return lambda at: fixed(at, subject)
-
-
-def _distance(term: Term, target: fmpq_mat) -> Residual:
-    subject = _subject(term)
-    return lambda at: linalg.column((subject(at) - target).entries())
-
-
-def _equation(condition: Condition) -> Residual | None:
-    """Its residual, if the condition is an equation."""
-    subject, wanted = _subject(condition.term), _wanted(condition)
-    if wanted not in _EQUATIONS:
-        return None
-    return lambda at: linalg.column(_EQUATIONS[wanted](subject(at)).entries())
-
-
-_EQUATIONS: dict[Property | None, Callable[[fmpq_mat], fmpq_mat]] = {
-    None: lambda m: m,
-    "symmetric": lambda m: m - m.transpose(),
-    "idempotent": lambda m: m * m - m,
-    "orthogonal": lambda m: m.transpose() * m - linalg.identity(m.ncols()),
-}
+            if basis := self.directions(at, label):
+                yield self.rng.sample(basis, len(basis))

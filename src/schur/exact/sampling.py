@@ -13,9 +13,10 @@ from schur import tree
 from schur.errors import SchurError
 from schur.exact import operations
 from schur.exact.errors import NotEvaluable, Undefined
-from schur.exact.evaluation import Meter, Valuation
+from schur.exact.evaluation import Valuation
 from schur.exact.instance import Instance
 from schur.exact.matrices import FORMS, Drawer, Palette
+from schur.exact.meter import Meter, matrix_cost
 from schur.exact.model import Model
 from schur.exact.repair import Repairer
 from schur.tree import Claim, Program
@@ -77,13 +78,13 @@ class Sampler:
         self, dims: Mapping[str, int], rounds: tuple[int, ...], palette: Palette
     ) -> tuple[Valuation, Repairer]:
         """One draw, repaired as far as may be: ask the repairer whether it `met` the hypotheses."""
-        self.meter.steps += 10
+        self.meter.spend(10)
         model, drawer = self.model(rounds), Drawer(self.rng, palette)
         repairer = Repairer(model, drawer)
         values = {}
         for label, unknown in model.unknowns.items():
             rows, columns = operations.sized(unknown.statement.shape, dims)
-            self.meter.steps += 3 + rows * columns * (rows + columns + 16) // 64
+            self.meter.spend(3 * matrix_cost(rows, columns))
             values[label] = drawer.draw(rows, columns, repairer.properties[label])
         instance = Instance({dim: dims[dim] for dim in model.dims}, values, rounds)
         at = repairer.reshape(Valuation(model, instance, self.meter))
@@ -134,6 +135,7 @@ def instances(
 def witness(program: Program, claim: Claim) -> Instance | None:
     """An instance that satisfies the hypotheses of the claim, and so shows them consistent."""
     sampler = Sampler(program, claim, seed=0, goals=False)
+    sampler.meter.limit = 5 * WITNESS_STEPS
     rounds = (0,) * sampler.loops
     for trial in count():
         if sampler.meter.steps > WITNESS_STEPS:

@@ -3,50 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
 from flint import fmpq, fmpq_mat
 
 from schur.exact import linalg, operations
+from schur.exact.errors import NotEvaluable
 from schur.exact.evaluation import Valuation
 from schur.exact.instance import Instance
-from schur.exact.sampling import VARIED
+from schur.exact.sampling import PLAIN, VARIED
 from schur.exact.trials import GENERIC, TINY, Failure, Trials
 
 STEPS = 40_000
-REDRAWS = (TINY, GENERIC, VARIED) * 4
+REDRAWS = (PLAIN, *(TINY, GENERIC, VARIED) * 4)
 
 
 def shrink(trials: Trials, failure: Failure) -> Failure:
     """A failure that is no larger, and no less convincing."""
-    return _Shrinker(trials, failure).run()
+    shrinker = _Shrinker(trials, failure)
+    with suppress(NotEvaluable):
+        shrinker.run()
+    return shrinker.best
 
 
 class _Shrinker:
     def __init__(self, trials: Trials, best: Failure) -> None:
         self.trials = trials
         self.best = best
-        self.limit = trials.meter.steps + STEPS
+        trials.meter.limit = trials.meter.steps + STEPS
 
     @property
     def instance(self) -> Instance:
         return self.best.at.instance
 
-    def run(self) -> Failure:
+    def run(self) -> None:
+        """It ends when nothing smaller is found, or when the meter breaks it off."""
         while any(self._resize(smaller) for smaller in _smaller(self.instance)):
             pass
         self._simplify()
         # Entries that an equation ties together do not move one by one, so draw again.
         if any(linalg.height(m) > 2 for m in self.instance.values.values()):
             for palette in REDRAWS * 3:
-                if self._in_budget():
-                    self._keep(self.trials.run(self.instance.dims, self.instance.rounds, palette))
+                self._keep(self.trials.run(self.instance.dims, self.instance.rounds, palette))
             self._simplify()
-        return self.best
-
-    def _in_budget(self) -> bool:
-        return self.trials.meter.steps < self.limit
 
     def _keep(self, found: Failure | None) -> bool:
         if found and found.rank <= self.best.rank and _size(found) < _size(self.best):
@@ -64,12 +65,8 @@ class _Shrinker:
             source = old[label] if fits else linalg.identity(rows, columns)
             values[label] = linalg.submatrix(source, range(rows), range(columns))
         cut = replace(smaller, values=values, switch=None)
-        return self._in_budget() and (
-            self._keep(self.trials.judge(Valuation(model, cut, self.trials.meter)))
-            or any(
-                self._in_budget() and self._keep(self.trials.run(cut.dims, cut.rounds, palette))
-                for palette in REDRAWS
-            )
+        return self._keep(self.trials.judge(Valuation(model, cut, self.trials.meter))) or any(
+            self._keep(self.trials.run(cut.dims, cut.rounds, palette)) for palette in REDRAWS
         )
 
     def _simplify(self) -> None:
@@ -77,12 +74,10 @@ class _Shrinker:
             pass
 
     def _simplify_one(self, label: str) -> bool:
-        for value in _simpler(self.instance.values[label]):
-            if not self._in_budget():
-                break
-            if self._keep(self.trials.judge(self.best.at.changed({label: value}))):
-                return True
-        return False
+        return any(
+            self._keep(self.trials.judge(self.best.at.changed({label: value})))
+            for value in _simpler(self.instance.values[label])
+        )
 
 
 def _smaller(instance: Instance) -> Iterator[Instance]:
@@ -107,11 +102,11 @@ def _neighbours(m: fmpq_mat) -> Iterator[fmpq_mat]:
     if m:
         magnitudes = sorted(abs(entry) for entry in m.entries() if entry)
         yield from (m / magnitudes[0], m / magnitudes[-1])
-        yield fmpq_mat(rows, columns, [(entry / 2).round() for entry in m.entries()])
+        yield fmpq_mat(rows, columns, [_halved(entry) for entry in m.entries()])
     symmetric = linalg.is_symmetric(m)
     for i, j in product(range(rows), range(columns)):
         entry = m[i, j]
-        for simple in (0, 1, -1, 2, fmpq(1, 2), -entry, entry.round(), (entry / 2).trunc()):
+        for simple in (0, 1, -1, 2, fmpq(1, 2), -entry, entry.floor(), _halved(entry)):
             if _entry_weight(fmpq(simple)) < _entry_weight(entry):
                 other = fmpq_mat(m)
                 other[i, j] = simple
@@ -122,12 +117,16 @@ def _neighbours(m: fmpq_mat) -> Iterator[fmpq_mat]:
                 yield other
 
 
+def _halved(entry: fmpq) -> int:
+    return int(entry / 2)
+
+
 def _entry_weight(entry: fmpq) -> int:
     return int(2 * abs(entry.p) + 3 * (entry.q - 1)) + (entry < 0)
 
 
 def _weight(m: fmpq_mat) -> int:
-    return sum(_entry_weight(entry) for entry in m.entries() if entry)
+    return sum(map(_entry_weight, m.entries()))
 
 
 def _size(failure: Failure) -> tuple[int, ...]:

@@ -11,6 +11,7 @@ from flint import fmpq
 
 from schur import tree
 from schur.exact import linalg
+from schur.exact.descent import descend
 from schur.exact.draws import FINITE_LAWS
 from schur.exact.errors import NotEvaluable, Undefined
 from schur.exact.evaluation import Valuation
@@ -18,7 +19,7 @@ from schur.exact.instance import Switch
 from schur.exact.matrices import FORMS, Palette
 from schur.exact.model import Draw, Model, Term
 from schur.exact.repair import Repairer
-from schur.exact.sampling import VARIED, Sampler
+from schur.exact.sampling import PLAIN, VARIED, Sampler
 from schur.tree import Claim, Program
 
 Plan = tuple[Mapping[str, int], tuple[int, ...], Palette]
@@ -39,7 +40,10 @@ OPENING = (
     (4, 4, 1, GENERIC),
 )
 """The first trials: least and greatest dimension, rounds and palette."""
-LARGEST_DIM = 32
+FAR = (7, 9, 13, 24)
+"""Dimensions and counts of rounds for the rare trial that looks far out."""
+AIM_AFTER = 300
+DESCEND_AFTER = 5_000
 
 
 @dataclass(frozen=True)
@@ -61,16 +65,17 @@ class Trials(Sampler):
             return self.dims(low, high), (rounds,) * self.loops, palette
         choose = self.rng.choice
         high = choose((1, 2, 2, 2, 2, 3, 3, 4 if number < 100 else choose((4, 4, 5, 6))))
-        dims = self.dims(choose((1, high - 1 or 1, high)), high)
         counts = [choose((0, 1, 1, 2, 2, 3, choose((3, 4, 5)))) for _ in range(self.loops)]
-        if number > 20 and self._landmarks and self.rng.random() < 0.03:
-            # A claim may mention the very size, or count of rounds, at which it stops being true.
-            size = min(int(abs(choose(self._landmarks)).floor()) + 1, LARGEST_DIM)
-            if counts:
-                counts[self.rng.randrange(self.loops)] = size
-            elif dims:
-                dims = self.dims(1, 2, {choose(list(dims)): size})
-        return dims, tuple(counts), self._palette()
+        how, names = self.rng.random(), self.model((1,) * self.loops).dims
+        far = number > 50 and how < 0.03
+        if far and counts:
+            counts[self.rng.randrange(self.loops)], high = choose(FAR), 1
+        if names and how < 0.3 and not (far and counts):
+            # One dimension that outgrows the rest leaves room for orthogonal complements.
+            long = {choose(names): choose(FAR) if far else high + 1}
+            palette = choose((PLAIN, GENERIC)) if far else self._palette()
+            return self.dims(1, choose((1, 1, 2)), long), tuple(counts), palette
+        return self.dims(choose((1, high - 1 or 1, high)), high), tuple(counts), self._palette()
 
     def run(
         self, dims: Mapping[str, int], rounds: tuple[int, ...], palette: Palette
@@ -81,7 +86,7 @@ class Trials(Sampler):
             if found or not repairer.met(at):
                 return found
             for variant in self._variants(at, repairer):
-                if found := self.judge(variant):
+                if variant and (found := self.judge(variant)):
                     return found
         return None
 
@@ -97,8 +102,8 @@ class Trials(Sampler):
                     return Failure(at, 2)
         return Failure(at, 1)
 
-    def _variants(self, at: Valuation, repairer: Repairer) -> Iterator[Valuation]:
-        """Near a draw on which the claim holds: other noise, a policy, and a thin set."""
+    def _variants(self, at: Valuation, repairer: Repairer) -> Iterator[Valuation | None]:
+        """Near a draw where the claim holds: other noise, a policy, a thin set, less slack."""
         model, rng = at.model, self.rng
         free = [
             draw.node.statement.parts[0].name
@@ -116,9 +121,9 @@ class Trials(Sampler):
             switch = Switch(choice.label, rng.choice(list(choice.sees)), other)
             yield Valuation(model, replace(at.instance, switch=switch), self.meter)
         if self.meter.steps > AIM_AFTER and rng.random() < 0.5 and (aims := _aims(model)):
-            aimed = repairer.make_singular(at, rng.choice(aims))
-            if aimed:
-                yield aimed
+            yield repairer.make_singular(at, rng.choice(aims))
+        if self.meter.steps > DESCEND_AFTER and rng.random() < 0.03:
+            yield descend(at, repairer)
 
     def _palette(self) -> Palette:
         choose = self.rng.choice
@@ -138,9 +143,6 @@ class Trials(Sampler):
         """The numbers that the file mentions."""
         nodes = (term.node for term in self.model((1,) * self.loops).terms.values())
         return [linalg.rational(n.value) for n in nodes if isinstance(n, tree.Number) and n.value]
-
-
-AIM_AFTER = 300
 
 
 def _aims(model: Model) -> list[Term]:

@@ -19,7 +19,7 @@ from schur.exact import linalg
 from schur.exact.errors import NotEvaluable
 
 MAX_CASES = 256
-MAX_TERMS = 20_000
+MAX_TERMS = 40_000
 MAX_DEGREE = 16
 
 
@@ -155,13 +155,16 @@ def multiply(
     if isinstance(left, fmpq_mat) and isinstance(right, fmpq_mat):
         return times(left, right)
 
+    axes = axes_of(left, right)
+    room = MAX_TERMS // prod(len(axis.weights) for axis in axes)
+
     def expand(case: Case) -> Polynomial:
         p, q = in_case(left, case), in_case(right, case)
-        if len(p) * len(q) > MAX_TERMS or max(map(len, p)) + max(map(len, q)) > MAX_DEGREE:
+        if len(p) * len(q) > room or max(map(len, p)) + max(map(len, q)) > MAX_DEGREE:
             raise NotEvaluable("a product of random quantities is too large to expand")
         return collect((tuple(sorted(m + n)), times(p[m], q[n])) for m in p for n in q)
 
-    return by_case(axes_of(left, right), expand)
+    return by_case(axes, expand)
 
 
 def nonlinear(function: Callable[[fmpq_mat], fmpq_mat], value: Value) -> Value:
@@ -194,6 +197,10 @@ def subtract(left: Value, right: Value) -> Value:
 
 def times(factor: fmpq, value: Value) -> Value:
     return linear(lambda m: m * factor, value)
+
+
+def scale(factor: Value, value: Value) -> Value:
+    return multiply(factor, value, lambda number, m: m * number[0, 0])
 
 
 def transpose(value: Value) -> Value:
