@@ -55,5 +55,5 @@ def test_a_tidy_line_prints_as_it_was_typed(line):
 
 
 def test_the_identity_is_told_from_names_that_look_like_it():
-    program = parse("dim n\nmatrix I, I_n : n x n\nclaim I + I_n = I_(n)")
-    assert to_text(program).endswith("claim I + I_n = I_(n)\n")
+    program = parse("dim n\nmatrix I, I_n, I_ : n x n\nclaim I + I_n + I_ = I_(n)")
+    assert to_text(program).endswith("claim I + I_n + I_ = I_(n)\n")

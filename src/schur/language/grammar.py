@@ -310,13 +310,13 @@ class Grammar:
         cursor = self._cursor
         name, at = token.text, token.at
         opener = cursor.token.text
+        if name == "I_" and (name not in self._scope or opener == "(" and cursor.touching):
+            return Term("identity", at, (), self._bracketed(self.size))
         if name in self._scope:
             if name + opener in _CORE_CALLS and cursor.touching:
                 return self._call(token)
         elif name == "I":
             return Term("identity", at)
-        elif name == "I_":
-            return Term("identity", at, (), self._bracketed(self.size))
         elif re.fullmatch("I_[0-9]+", name):
             return Term("identity", at, (), _nonempty(Size((), _whole(name[2:], at)), at))
         elif name.startswith("I_"):

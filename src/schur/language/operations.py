@@ -46,6 +46,8 @@ def lower(node: Expr) -> Operation:
             return _make("entry", inverse) if scalar else inverse
         case tree.Block(_, rows) if scalar:
             return lower(rows[0][0])
+        case tree.Block(_, rows) if all(entry.shape == SCALAR for row in rows for entry in row):
+            return _make("array", *(_make("row", *map(lower, row)) for row in rows))
         case tree.Block(_, rows):
             return _make("block", *(_make("row", *map(lower_to_matrix, row)) for row in rows))
         case tree.Trace(_, tree.Identity(shape)):

@@ -98,7 +98,7 @@ class Terms:
                 terms = [*map(self.read, term.args)]
                 return shapes.add(sorted(terms, key=lambda part: isinstance(part, tree.Negative)))
             case sp.Mul():
-                return self._product(list(term.args))
+                return self._product([part for arg in term.args for part in _scalar_factors(arg)])
             case sp.Pow() | sp.MatPow():
                 return self._power(term.base, term.exp)
         advice = "; for the number in a 1 x 1 matrix, use Trace" if isinstance(term, sp.Sum) else ""
@@ -116,12 +116,18 @@ class Terms:
         operand = self.read(base)
         if exponent.is_Integer and abs(exponent) <= limits.POWER:
             return shapes.power(operand, int(exponent))
-        if operand.shape == SCALAR and exponent.free_symbols and exponent.is_integer:
+        counts = [symbol.is_integer and symbol.is_positive for symbol in exponent.free_symbols]
+        if operand.shape == SCALAR and counts and all(counts):
             # SymPy turns det(s A) into s^n det(A).
             return shapes.determinant(
                 shapes.multiply(operand, shapes.identity(self.size(exponent)))
             )
         raise SchurError(f"expected a whole exponent up to {limits.POWER}, found `{exponent}`")
+
+
+def _scalar_factors(factor: Any) -> tuple[Any, ...]:
+    """SymPy gathers the scalars of a matrix product, with its sign, into one factor."""
+    return factor.args if type(factor) is sp.Mul else (factor,)
 
 
 def _fraction(number: Any) -> Fraction:

@@ -62,6 +62,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "matrix_power": sp.MatPow,
     "pseudo_inverse": pinv,
     "row": lambda *entries: list(entries),
+    "array": lambda *rows: sp.ImmutableMatrix(rows),
     "block": lambda *rows: sp.BlockMatrix(rows),
     "trace": sp.Trace,
     "determinant": sp.Determinant,
