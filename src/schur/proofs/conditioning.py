@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from schur.kernel.ring import Poly
+from schur.proofs.code import as_matrix, factor
 from schur.proofs.reasons import Reasons
-from schur.proofs.sheet import Line, as_matrix, factor
-from schur.proofs.trace import Conditioned, Simplified
+from schur.proofs.sheet import Line
+from schur.proofs.trace import Conditioned, Required, Simplified
 
 
 @dataclass(frozen=True)
@@ -18,69 +20,90 @@ class Moments:
     covariance: str
 
 
-def condition(event: Conditioned, reasons: Reasons, optional: bool) -> Moments:
-    """Writes the identities behind each gain and each update.
+class Conditioning:
+    def __init__(self, reasons: Reasons) -> None:
+        self.reasons, self.speller, self.sheet = reasons, reasons.speller, reasons.sheet
+        self.written: dict[str, str] = {}
+        """The variable that each piece of code in sight was given, so that none is repeated."""
+        self.is_symmetric = True
+        """Whether each noise so far has a covariance that is symmetric on the face of it."""
 
-    The columns are numbered as in the kernel: the groups of data in order, then the targets.
-    """
-    speller = reasons.speller
-    ring, unfold = speller.ring, speller.unfold
-    values, forms = (
-        [ring.block([[event.data[i][side]] for i in group]) for group in event.groups]
-        for side in (0, 1)
-    )
-    columns = [as_matrix(speller.say(unfold(f))) for f in [*forms, *(f for _, f in event.targets)]]
-    places = range(len(columns))
-    mean = [f"E({column})" for column in columns]
-    cov = {(u, v): _cov(columns[u], columns[v]) for u in places for v in places[u:]}
-    gains = iter(event.gains)
-    means, covariances = (_simplifications(event, role) for role in ("mean", "covariance"))
+    def tell(self, event: Conditioned) -> Moments:
+        """The columns are numbered as in the kernel: the groups of data, then the targets."""
+        values, forms = (
+            [self.speller.ring.block([[event.data[i][side]] for i in g]) for g in event.groups]
+            for side in (0, 1)
+        )
+        columns = [self._say(form) for form in [*forms, *(form for _, form in event.targets)]]
+        names = [self._say(value) for value in [*values, *(value for value, _ in event.targets)]]
+        places = range(len(columns))
+        mean = [f"E({column})" for column in columns]
+        cov = {(u, v): _cov(columns[u], columns[v]) for u in places for v in places[u:]}
+        gains = iter(event.gains)
+        means, covariances = (_simplifications(event, role) for role in ("mean", "covariance"))
 
-    for g, value in enumerate(values):
-        innovation = f"({speller.say(unfold(value))} - {mean[g]})"
-        later = {}
-        for u, (gain, required) in zip(places[g + 1 :], gains, strict=False):
-            later[u] = _named(speller.say(unfold(gain)), "gain", reasons) if gain.terms else ""
-            if required:
-                cross = _cov(columns[u], columns[g]) if g == 0 else f"{factor(cov[g, u])}.T"
-                statement = f"{cross} == {later[u] or 0}*{factor(cov[g, g])}"
-                statement = statement if later[u] else f"{cross} == 0"
-                remark = f"the regression of {columns[u]} on {columns[g]}"
-                reasons.prove(
-                    unfold.fact(required.goal), statement, required.proof, optional, remark
-                )
-        for u, gain_code in later.items():
-            if step := next(means, None):
-                updated = f"{mean[u]} + {gain_code}*{innovation}" if gain_code else mean[u]
-                mean[u] = _settle(updated, step, "mean", reasons, optional)
-            for v in places[u:]:
-                cross = _cov(columns[g], columns[v]) if g == 0 else factor(cov[g, v])
-                updated = f"{cov[u, v]} - {gain_code}*{cross}" if gain_code else cov[u, v]
-                cov[u, v] = _settle(updated, next(covariances), "cov", reasons, optional)
-    return Moments(mean[len(values)], cov[len(values), places[-1]])
+        for g in range(len(values)):
+            given, later = names[: g + 1], {}
+            for u, (gain, required) in zip(places[g + 1 :], gains, strict=False):
+                later[u] = self._name_gain(gain)
+                if required and g == 0 and self.is_symmetric:
+                    residual = f"{columns[u]} - {later[u]}*{factor(columns[g])}"
+                    self._prove_gain(required, f"Cov({residual}, {columns[g]}) == 0")
+                elif required:
+                    self._prove_gain(required, f"{cov[g, u]}.T == {later[u]}*{cov[g, g]}")
+            for u, gain_code in later.items():
+                if step := next(means, None):
+                    update = f" + {gain_code}*({names[g]} - {mean[g]})" if gain_code != "0" else ""
+                    name = _title("E", [names[u]], given)
+                    mean[u] = self._settle(mean[u] + update, step, name)
+                for v in places[u:]:
+                    update = f" - {gain_code}*{cov[g, v]}" if gain_code != "0" else ""
+                    name = _title("Cov", [names[w] for w in sorted({u, v})], given)
+                    cov[u, v] = self._settle(cov[u, v] + update, next(covariances), name)
+        return Moments(mean[len(values)], cov[len(values), places[-1]])
+
+    def _say(self, poly: Poly) -> str:
+        return as_matrix(self.speller.say(self.speller.unfold(poly)))
+
+    def _name_gain(self, gain: Poly) -> str:
+        return self._name(self._say(gain), "gain") if gain.terms else "0"
+
+    def _prove_gain(self, required: Required, statement: str) -> None:
+        remark = "uncorrelated, hence independent"
+        if statement not in self.written:
+            fact = self.speller.unfold.fact(required.goal)
+            self.written[statement] = self.reasons.prove(
+                fact, statement, required.proof, False, remark
+            )
+
+    def _name(self, code: str, name: str) -> str:
+        if not code.isidentifier() and code not in self.written:
+            line = Line(self.sheet.fresh(name), code, optional=True)
+            self.written[code] = self.sheet.write(line)
+        return self.written.get(code, code)
+
+    def _settle(self, code: str, step: Simplified, name: str) -> str:
+        """Code for an updated moment, in the simpler form if the kernel was shown one."""
+        variable = code if factor(code) == code else self._name(code, name)
+        if not (step.proof and self.reasons.needs_facts(step.proof)):
+            return variable
+        simpler = self._name(self._say(step.after), name)
+        if (statement := f"{variable} == {simpler}") not in self.written:
+            fact = self.speller.unfold.fact(step.proof.fact)
+            self.written[statement] = self.reasons.prove(fact, statement, step.proof, False)
+        return simpler
 
 
 def _cov(left: str, right: str) -> str:
     return f"Cov({left})" if left == right else f"Cov({left}, {right})"
 
 
+def _title(moment: str, of: list[str], given: list[str]) -> str:
+    """Such as `E_b_given_Y`, as far as the columns have names."""
+    if not all(map(str.isidentifier, [*of, *given])):
+        return "conditional_mean" if moment == "E" else "conditional_cov"
+    return "_".join([moment, *of, "given", *given])
+
+
 def _simplifications(event: Conditioned, role: str) -> Iterator[Simplified]:
     return (e for e in event.events if isinstance(e, Simplified) and e.role == role)
-
-
-def _named(code: str, name: str, reasons: Reasons) -> str:
-    if code.isidentifier():
-        return code
-    return reasons.sheet.write(Line(reasons.sheet.fresh(name), as_matrix(code), optional=True))
-
-
-def _settle(code: str, step: Simplified, name: str, reasons: Reasons, optional: bool) -> str:
-    """A variable for the updated moment, in the simpler form if the kernel was shown one."""
-    variable = _named(code, name, reasons)
-    if not (step.proof and reasons.needs_facts(step.proof)):
-        return variable
-    speller = reasons.speller
-    simpler = _named(speller.say(speller.unfold(step.after)), name, reasons)
-    fact = speller.unfold.fact(step.proof.fact)
-    reasons.prove(fact, f"{variable} == {simpler}", step.proof, optional)
-    return simpler

@@ -50,7 +50,7 @@ def _derive(program: tree.Program, certificate: Mapping[str, Any], abbreviate: b
     ledger, visits = watch(program, certificate)
     sheet = Sheet(_names(program))
     facts = {entry.fact for entry in ledger.journal}
-    narrator = Narrator(Speller(sheet, Unfolder(ledger.ring, abbreviate), facts))
+    narrator = Narrator(Speller(sheet, Unfolder(ledger, abbreviate), facts))
     for visit in visits:
         narrator.visit(visit)
     return Derivation(

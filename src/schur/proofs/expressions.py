@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from schur import tree
 from schur.kernel.ring import Poly
-from schur.proofs.sheet import as_matrix, atom, factor, total, transposed
+from schur.proofs.code import as_matrix, atom, factor, total, transposed
+from schur.proofs.conditioning import Moments
 from schur.proofs.spelling import Phrase, Speller
 
 
@@ -66,18 +67,28 @@ class Expressions:
 
     def _inverse(self, expr: tree.Expr) -> str:
         inverse = self.speller.ring.apply("pinv", self._kernels_values[expr])
-        return atom(self.speller.say(inverse))
+        return atom(self.speller.say(self.speller.unfold(inverse)))
 
-    def statements(self, relation: tree.Relation) -> list[str]:
+    def statements(self, relation: tree.Relation, moments: Moments) -> list[str]:
         """Code for the first facts that the kernel reads in a relation, where it is the user's."""
         match relation:
             case tree.Compare(left, operator, right):
                 if operator in ("<", "<="):
                     left, right = right, left
-                other = "0" if isinstance(right, tree.Zero) else self.code(right)
-                return [f"{self.matrix(left)} {'==' if operator == '=' else '>='} {other}"]
+                sign = "==" if operator == "=" else ">="
+                return [f"{self.matrix(left)} {sign} {self._side(right)}"]
+            case tree.Law(mean=mean, covariance=covariance):
+                return [
+                    f"{moments.mean} == {self._side(mean)}",
+                    f"{moments.covariance} == {self._side(covariance)}",
+                ]
+            case tree.Independent():
+                return [f"{moments.covariance} == 0"]
             case tree.Is(operand, "psd" | "pd" | "nonnegative" | "positive"):
                 return [f"{self.matrix(operand)} >= 0"]
             case tree.Is(operand, "symmetric"):
                 return [f"{transposed(self.matrix(operand))} == {self.code(operand)}"]
         return []
+
+    def _side(self, expr: tree.Expr) -> str:
+        return "0" if isinstance(expr, tree.Zero) else self.code(expr)

@@ -3,23 +3,43 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from schur.kernel.ring import Coefficient, Terms, commute
-from schur.proofs.sheet import total
+from schur.kernel.ring import Coefficient, Terms, accumulate, commute
+from schur.proofs.code import total, unbracketed
 
 MAX_FOLDED_TERMS = 200
 
 
-def fold(terms: Terms, phrases: Sequence[tuple[Terms, str, bool]]) -> Terms:
-    """Each phrase is its expansion, the character that stands for it, and whether that commutes."""
-    if len(terms) > MAX_FOLDED_TERMS:
-        return terms
-    for expansion, char, commutes in phrases:
-        while folded := next(_replacements(terms, expansion, char, commutes), None):
-            terms = folded
+def fold(terms: Terms, expansion: Terms, char: str, commutes: bool) -> Terms:
+    """`terms`, with `char` in place of each multiple of a phrase's `expansion`."""
+    while len(terms) <= MAX_FOLDED_TERMS and (
+        folded := next(_replacements(terms, expansion, char, commutes), None)
+    ):
+        terms = folded
     return terms
+
+
+def divide(terms: Terms, expansion: Terms, char: str) -> Terms:
+    """Finds the powers of a scalar phrase, by solving it for a letter that it holds linearly."""
+    ways = [terms]
+    for (lead, _), coefficient in expansion.items():
+        if len(lead) != 1 or sum(lead in scalars for scalars, _ in expansion) > 1:
+            continue
+        solved = {s: Fraction(-c) / coefficient for (s, _), c in expansion.items() if s != lead}
+        solved[char] = 1 / Fraction(coefficient)
+        way = dict(terms)
+        while len(way) <= MAX_FOLDED_TERMS and (m := next((m for m in way if lead in m[0]), None)):
+            multiple = way.pop(m)
+            for scalars, c in solved.items():
+                accumulate(way, (commute(m[0].replace(lead, "", 1), scalars), m[1]), multiple * c)
+        ways.append(way)
+    return min(ways, key=length)
+
+
+def length(terms: Terms) -> int:
+    return sum(len(scalars + word) + 1 for scalars, word in terms)
 
 
 def _replacements(terms: Terms, expansion: Terms, char: str, commutes: bool) -> Iterator[Terms]:
@@ -56,7 +76,7 @@ def write(terms: Terms, spell: Callable[[str], str], identity: Callable[[str, st
             str(size) if size.denominator == 1 else f"number({size.numerator}, {size.denominator})"
         )
         factors = [*([number] if size != 1 else []), *factors, *([empty] if empty else [])]
-        return "-" * (coefficient < 0) + ("*".join(factors) or "1")
+        return "-" * (coefficient < 0) + (unbracketed("*".join(factors)) or "1")
 
     def add_up(rest: Terms, before: str, after: str) -> str:
         parts = []
@@ -64,7 +84,9 @@ def write(terms: Terms, spell: Callable[[str], str], identity: Callable[[str, st
             group, scalars, head, tail = _common_factor(rest)
             rest = {m: c for m, c in rest.items() if m not in group}
             sign = next(iter(group.values()))
-            outside = [*map(spell, scalars), *map(spell, head)]
+            powers = Counter(scalars).items()
+            outside = [spell(c) + (f"**{k}" if k > 1 else "") for c, k in powers]
+            outside += map(spell, head)
             if len(group) == 1:
                 parts.append(product(sign, outside, "" if head else identity(before, after)))
                 continue

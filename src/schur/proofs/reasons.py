@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import product
 
 from schur.kernel.ledger import Entry
 from schur.kernel.ring import Poly
-from schur.kernel.rules import ALGEBRA, Fact
-from schur.proofs.sheet import Line, as_matrix, atom, factor, quoted, total
+from schur.kernel.rules import Fact
+from schur.proofs.code import as_matrix, atom, factor, quoted, total
+from schur.proofs.sheet import Line
 from schur.proofs.spelling import Speller
 from schur.tree import SCALAR
 
@@ -52,8 +54,10 @@ class Reasons:
         """Takes in one application of a rule of algebra."""
         fact, arguments = self.unfold.fact(entry.fact), entry.arguments
         premises = [argument for argument in arguments if isinstance(argument, Entry)]
-        if fact in self.known or not fact.poly.terms:
-            reason = self._cite(fact)
+        if self._cite(fact) is not None:
+            return
+        if entry.reason == "blocks" and fact.poly.side in self.unfold.cuts:
+            reason = Reason()
         elif same := [p for p in premises if self.unfold.fact(p.fact) == fact]:
             reason = self._of(same[0])
         elif entry.reason == "combination":
@@ -66,8 +70,7 @@ class Reasons:
             before, gap = map(self._of, premises)
             reason = Reason(before.squares, self._merge([*before.terms, *gap.terms]))
         else:
-            self.grant(fact, entry.reason, [self.variable(premise) for premise in premises])
-            reason = self._cite(fact)
+            return self.grant(fact, entry.reason, list(map(self.variable, premises)))
         self._reasons[entry] = reason
 
     def grant(self, fact: Fact, rule: str, premises: list[str]) -> None:
@@ -88,8 +91,8 @@ class Reasons:
         variable = self.sheet.fresh(
             self.speller.name_for(fact) or f"line_{self.sheet.paragraphs[-1].line}"
         )
-        self.known[fact] = self.sheet.write(Line(variable, code, optional, remark, rule))
-        return variable
+        self.known.setdefault(fact, variable)
+        return self.sheet.write(Line(variable, code, optional, remark, rule))
 
     def needs_facts(self, proof: Entry | None) -> bool:
         return proof is not None and self._of(proof) != Reason()
@@ -97,24 +100,33 @@ class Reasons:
     def variable(self, entry: Entry) -> str:
         """The name of an entry's fact, which is proved on a line of its own if it has none yet."""
         fact = self.unfold.fact(entry.fact)
+        if not fact.poly.terms and fact.kind == "zero":
+            return ""
         if fact not in self.known:
             self.prove(fact, self.speller.statement(fact), entry, optional=True)
         return self.known[fact]
 
     def _of(self, entry: Entry) -> Reason:
-        if entry.reason in _RESTATEMENTS and self.unfold.fact(entry.fact) not in self.known:
-            return self._of(entry.arguments[0])
-        if entry.reason in ALGEBRA and self.unfold.fact(entry.fact) not in self.known:
-            return self._reasons[entry]
-        return self._cite(self.unfold.fact(entry.fact))
+        cited = self._cite(self.unfold.fact(entry.fact))
+        if cited is not None:
+            return cited
+        return (
+            self._of(entry.arguments[0]) if entry.reason in _RESTATEMENTS else self._reasons[entry]
+        )
 
-    def _cite(self, fact: Fact) -> Reason:
+    def _cite(self, fact: Fact) -> Reason | None:
+        """The reason for a fact that has a name already, up to a sign and a transpose."""
         if not fact.poly.terms:
             return Reason()
         if fact.kind == "psd":
-            return Reason((self.known[fact],))
-        left, right = map(self.unfold.ring.identity, fact.poly.shape)
-        return Reason(terms=(Term(left, self.known[fact], fact.poly, right),))
+            return Reason((self.known[fact],)) if fact in self.known else None
+        for flipped, sign in product((False, True), (1, -1)):
+            poly = (fact.poly.T if flipped else fact.poly) * sign
+            if variable := self.known.get(Fact("zero", poly)):
+                left, right = map(self.unfold.ring.identity, poly.shape)
+                term = Term(left * sign, variable, poly, right)
+                return Reason(terms=(term.transposed() if flipped else term,))
+        return None
 
     def _multiple(self, left: Poly, premise: Entry, right: Poly) -> list[Term]:
         terms = self._of(premise).terms

@@ -10,8 +10,8 @@ from importlib.resources import files
 from itertools import groupby
 
 from schur.kernel import RULES
+from schur.proofs.code import WIDTH, comment
 from schur.proofs.derivation import Derivation, Passage
-from schur.proofs.sheet import WIDTH, comment
 
 _GUIDE = '''\
 """A derivation written by `schur prove`. To check it, run this file; it needs only SymPy.
@@ -31,6 +31,9 @@ Sizes stay symbolic. An inverse is a fresh symbol, of which only the stated equa
 _TOOLKIT_HEADING = "# What follows is the same for every theorem: matrices, facts and their checks."
 _CLOSING = 'if __name__ == "__main__":\n    derivation()\n    print("Every identity holds.")\n'
 _INDENT = " " * 4
+_REMARK_COLUMN = 44
+_ONLY_AFTER = {"in_blocks": {"cut"}, "join_blocks": {"block", "split", "cut"}}
+"""Helpers that are mentioned everywhere, but called only after one of these has been."""
 
 
 def script(derivation: Derivation, theorem_id: str) -> str:
@@ -70,12 +73,23 @@ def _section(label: str, passages: list[Passage], is_first: bool) -> str:
     (heading,) = comment(f"==== {_title(label, is_first)} ".ljust(WIDTH - 2, "=")[: WIDTH - 2])
     text, was_long = heading, True
     for passage in passages:
-        rules = [f"#     [rests on: {', '.join(passage.rules)}]"] if passage.rules else []
-        rows = [*comment(passage.text), *rules, *passage.code.splitlines()]
-        is_long = len(rows) > 2 or "prove(" in passage.code
+        rows = _rows(passage)
+        is_long = len(rows) > 1
         text += ("\n\n" if is_long or was_long else "\n") + "\n".join(rows)
         was_long = is_long
     return text
+
+
+def _rows(passage: Passage) -> list[str]:
+    """A short definition has the file's text beside it; all else has it above."""
+    quote, code = comment(passage.text), passage.code.splitlines()
+    if passage.rules:
+        quote += comment(f"[rests on: {', '.join(passage.rules)}]", indent=4)
+    if len(quote) == len(code) == 1 and not re.search(r"#|prove\(", passage.code):
+        beside = f"{code[0]:<{_REMARK_COLUMN}}  {quote[0]}"
+        if len(beside) <= WIDTH:
+            return [beside]
+    return [*quote, *code]
 
 
 def _toolkit(code: str) -> tuple[str, str]:
@@ -83,7 +97,8 @@ def _toolkit(code: str) -> tuple[str, str]:
     imports, definitions = _read_toolkit()
     needed: set[str] = set()
     pending = set(re.findall(r"(?<![.\w])(\w+)\(", code))
-    while pending := (pending & definitions.keys()) - needed:
+    idle = {helper for helper, callers in _ONLY_AFTER.items() if not pending & callers}
+    while pending := (pending & definitions.keys()) - needed - idle:
         needed |= pending
         pending = set().union(*(definitions[name][1] for name in pending))
     chosen = [source for name, (source, _) in definitions.items() if name in needed]

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import keyword
 import re
-import textwrap
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
-WIDTH = 96
+from schur.proofs.code import QUOTED, VARIABLE, lay_out, quoted
+
 _TOOLS = (
-    "Cov E I assume block by_lemma by_rule dimension matrix noise number prove scalar split square "
+    "Cov E I assume block by_lemma by_rule cut dimension matrix noise number prove scalar split square "
     "symmetric tr vector zeros"
 )
 RESERVED = frozenset([*_TOOLS.split(), *keyword.kwlist])
-_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
-_VARIABLE = re.compile(r"(?<![.\w])[^\W\d]\w*")
+_TOKEN = re.compile(f"{QUOTED.pattern}|{VARIABLE.pattern}")
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,8 @@ class Sheet:
     def __init__(self, users_names: set[str]) -> None:
         self.paragraphs: list[Paragraph] = []
         self._users_names = users_names
-        self._made: set[str] = set()
+        self._made: dict[str, str] = {}
+        """Each fresh variable, with the name that was wanted for it."""
         self._own: dict[str, str] = {}
 
     def variable(self, name: str) -> str:
@@ -60,7 +59,7 @@ class Sheet:
         candidates = (stem if n == 1 else f"{stem}_{n}" for n in count(1))
         taken = (RESERVED, self._users_names, self._made)
         variable = next(c for c in candidates if not any(c in names for names in taken))
-        self._made.add(variable)
+        self._made[variable] = wanted
         return variable
 
     def write(self, line: Line) -> str:
@@ -68,113 +67,47 @@ class Sheet:
         return line.variable
 
     def finish(self) -> list[tuple[Paragraph, str]]:
-        """Each paragraph with its code. This goes backwards, to know which variables are used."""
+        """Each paragraph with its code."""
+        self._prune()
+        wanted, self._made = self._made, {}
+        # Variables are numbered again, so that those which were left out leave no gaps.
+        renamed: dict[str, str] = {}
+        for line in (line for paragraph in self.paragraphs for line in paragraph.lines):
+            for variable in VARIABLE.findall(line.variable):
+                if variable in wanted and variable not in renamed:
+                    renamed[variable] = self.fresh(wanted[variable])
+
+        def rename(text: str) -> str:
+            return _TOKEN.sub(lambda token: renamed.get(token[0], token[0]), text)
+
+        renamed |= {quoted(old): quoted(new) for old, new in renamed.items()}
+        return [
+            (
+                paragraph,
+                "\n".join(
+                    row
+                    for line in paragraph.lines
+                    for row in lay_out(*map(rename, (line.variable, line.code, line.remark)))
+                ),
+            )
+            for paragraph in self.paragraphs
+        ]
+
+    def _prune(self) -> None:
+        """Goes backwards, so as to know which variables are used."""
         used: set[str] = set()
-        finished = []
         for paragraph in reversed(self.paragraphs):
-            rows: list[str] = []
+            kept = []
             for line in reversed(paragraph.lines):
-                if line.optional and line.variable not in used:
-                    continue
-                is_unused_fact = line.code.startswith("prove(") and line.variable not in used
-                rows[:0] = _rows(line, "" if is_unused_fact else line.variable)
-                used.update(_VARIABLE.findall(_QUOTED.sub("", line.code)))
-                paragraph.rules.update(filter(None, [line.rule]))
-            finished.append((paragraph, "\n".join(rows)))
-        return finished[::-1]
-
-
-def comment(text: str) -> list[str]:
-    """Any text as comment lines. No character in it can end a comment early."""
-    shown = "".join(char if char.isprintable() else " " for char in text)
-    return textwrap.wrap(
-        shown, WIDTH, initial_indent="# ", subsequent_indent="#     ", break_on_hyphens=False
-    )
-
-
-def quoted(text: str) -> str:
-    """Any text as a string literal."""
-    escaped = (c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in text)
-    return f'"{"".join(escaped)}"'
-
-
-def factor(code: str) -> str:
-    """`code`, in brackets if it is a sum."""
-    return (
-        f"({code})" if {"+", "-"} & {code[i] for i, depth in _depths(code) if not depth} else code
-    )
-
-
-def atom(code: str) -> str:
-    """`code`, in brackets if it is a sum or a product."""
-    return (
-        f"({code})" if set("+-*") & {code[i] for i, depth in _depths(code) if not depth} else code
-    )
-
-
-def transposed(code: str) -> str:
-    return (
-        code.removesuffix(".T") if atom(code) == code and code.endswith(".T") else f"{atom(code)}.T"
-    )
-
-
-def total(terms: list[str]) -> str:
-    """The sum of terms, each of which may start with a minus sign."""
-    return terms[0] + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in terms[1:])
-
-
-def as_matrix(code: str) -> str:
-    """A bare number is not a matrix until it is made one."""
-    return code if _VARIABLE.search(code) else f"number({code})"
+                if line.variable in used or not line.optional:
+                    is_idle = line.code.startswith("prove(") and line.variable not in used
+                    kept.append(replace(line, variable="") if is_idle else line)
+                    used.update(_TOKEN.findall(line.code))
+                    paragraph.rules.update(filter(None, [line.rule]))
+            paragraph.lines = kept[::-1]
 
 
 def _identifier(name: str) -> str:
     normal = unicodedata.normalize("NFKC", name)  # Python does this to identifiers.
-    usable = normal.isidentifier() and _VARIABLE.fullmatch(normal)
+    usable = normal.isidentifier() and VARIABLE.fullmatch(normal)
     return normal if usable else "v" + re.sub(r"\W", "_", normal, flags=re.ASCII)
-
-
-def _depths(code: str) -> Iterator[tuple[int, int]]:
-    """Each place outside a string, with the number of brackets that are open there."""
-    depth = 0
-    for place, char in enumerate(_QUOTED.sub(lambda text: '"' * len(text[0]), code)):
-        depth += (char in "([") - (char in ")]")
-        if char != '"':
-            yield place, depth
-
-
-def _rows(line: Line, variable: str) -> list[str]:
-    code = f"{variable} = {line.code}" if variable else line.code
-    beside = f"{code}  {comment(line.remark)[0]}" if line.remark else code
-    if len(beside) <= WIDTH and len(comment(line.remark)) < 2:
-        return [beside]
-    if len(code) <= WIDTH:
-        return [*comment(line.remark), code]
-    call = re.match(r"(prove|assume|by_rule|by_lemma|noise|split)\(", line.code)
-    head, body = (call[0], line.code[call.end() : -1]) if call else ("(", line.code)
-    opening = f"{variable} = {head}" if variable else head
-    return [*comment(line.remark), opening, *(f"    {row}" for row in _broken(body)), ")"]
-
-
-def _broken(code: str) -> list[str]:
-    """Rows that fit, cut at the loosest places first: commas, relations, sums, inner brackets."""
-    if len(code) + 4 <= WIDTH:
-        return [code]
-    spaces = [(i, d) for i, d in _depths(code) if code[i] == " " and code[i - 1] not in "=+-"]
-    if not spaces:
-        return [code]
-
-    def looseness(space: tuple[int, int]) -> tuple[int, bool, bool]:
-        place, open_brackets = space
-        return open_brackets, code[place - 1] != ",", code[place + 1] in "+-"
-
-    loosest = min(map(looseness, spaces))
-    cuts = [-1, *(space[0] for space in spaces if looseness(space) == loosest), len(code)]
-    rows: list[str] = []
-    for start, end in zip(cuts, cuts[1:], strict=False):
-        piece = code[start + 1 : end]
-        if rows and len(rows[-1]) + len(piece) + 5 <= WIDTH and not piece.startswith("by="):
-            rows[-1] += f" {piece}"
-        else:
-            rows += _broken(piece)
-    return rows

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 from schur.kernel.ring import Poly, Terms
 from schur.kernel.rules import Fact, left_invertible
-from schur.proofs.folding import fold, write
-from schur.proofs.sheet import Line, Sheet, as_matrix, atom, factor, quoted, transposed
-from schur.proofs.unfolding import Unfolder
+from schur.proofs.code import as_matrix, atom, factor, quoted
+from schur.proofs.folding import MAX_FOLDED_TERMS, divide, fold, length, write
+from schur.proofs.sheet import Line, Sheet
+from schur.proofs.unfolding import Unfolder, only_letter
 from schur.tree import ONE, SCALAR, Shape, Size
 
 _FIRST_PHRASE_CHAR = 0xF0000
@@ -39,9 +41,10 @@ class Speller:
         """The expressions of the line at hand, as the user wrote them."""
         self.letters: dict[str, str] = {}
         self._cancelling = {
-            unfold.fact(fact): char
+            unfold.fact(fact): inverse
             for char, letter in list(self.ring.letters.items())
             if letter.kind == "pinv" and (fact := left_invertible(letter.argument)) in facts
+            if (inverse := only_letter(unfold(self.ring.letter(char))))
         }
 
     def size(self, size: Size) -> str:
@@ -67,6 +70,10 @@ class Speller:
         else:
             code = f"matrix({name}, {self.size(rows)}, {self.size(columns)})"
         self.letters[char] = self.sheet.write(Line(variable, code, optional, remark))
+
+    def is_new_symbol(self, char: str) -> bool:
+        is_declared = char in self.letters or self.ring.flip(char) in self.letters
+        return self.ring.letters[char].kind == "symbol" and not is_declared
 
     def name_for(self, fact: Fact) -> str | None:
         """A name that says what the fact is, if it is a simple property of a named matrix."""
@@ -107,22 +114,39 @@ class Speller:
 
     def _phrases(self) -> Iterator[Phrase]:
         named = [Phrase(variable, value) for variable, value in self.names.items()]
-        phrases = [p for p in [*named, *self.nearby] if not _is_letter_or_number(p.value)]
-        yield from phrases
-        yield from (Phrase(transposed(p.code), p.value.T) for p in phrases if p.value != p.value.T)
+        named = [phrase for phrase in named if not _is_letter_or_number(phrase.value)]
+        yield from named
+        yield from (Phrase(f"{p.code}.T", p.value.T) for p in named if p.value != p.value.T)
+        yield from (phrase for phrase in self.nearby if not _is_letter_or_number(phrase.value))
 
     def _fold(self, poly: Poly, phrases: list[Phrase]) -> tuple[Terms, dict[str, Phrase]]:
         letters = set(poly.letters)
-        present = [p for p in phrases if letters.issuperset(p.value.letters)]
-        present.sort(key=lambda p: -sum(len(s + w) + 1 for s, w in p.value.terms))
+        phrases = [*phrases, *self._inside_scalars(poly, phrases)]
+        present = [phrase for phrase in phrases if letters.issuperset(phrase.value.letters)]
+        present.sort(key=lambda phrase: -length(phrase.value.terms))
         chars = {chr(_FIRST_PHRASE_CHAR + i): phrase for i, phrase in enumerate(present)}
-        # An expression that the user did not name is worth keeping only if it is a sum.
-        useful = [
-            (p.value.terms, char, p.value.shape == SCALAR)
-            for char, p in chars.items()
-            if atom(p.code) == p.code or factor(p.code) != p.code
-        ]
-        return fold(poly.terms, useful), chars
+        terms = poly.terms
+        for char, phrase in chars.items():
+            if phrase.value.shape == SCALAR and len(phrase.value.terms) > 1:
+                terms = divide(terms, phrase.value.terms, char)
+            terms = fold(terms, phrase.value.terms, char, commutes=phrase.value.shape == SCALAR)
+        return terms, chars
+
+    def _inside_scalars(self, poly: Poly, phrases: list[Phrase]) -> Iterator[Phrase]:
+        """Scalars such as `a.T*P*a`, where `P` is a sum and so has given several letters."""
+        sums = [p for p in phrases if len(p.value.terms) > 1 and p.value.shape != SCALAR]
+        traces = (self.ring.letters[c] for c in poly.letters)
+        for letter in traces if len(poly.terms) <= MAX_FOLDED_TERMS else ():
+            if letter.kind != "trace" or letter.argument.shape != SCALAR:
+                continue
+            ((_, word),) = letter.argument.terms
+            for side, phrase in product((word, self.ring.flip(word)), sums):
+                longest = max((w for _, w in phrase.value.terms), key=len)
+                if longest and longest in side:
+                    left, right = map(self.ring.word, side.split(longest, 1))
+                    value = self.unfold(left @ phrase.value @ right)
+                    ends = [[self.say(end)] if end.letters else [] for end in (left, right)]
+                    yield Phrase("*".join([*ends[0], factor(phrase.code), *ends[1]]), value)
 
     def _write(self, poly: Poly, terms: Terms, chars: dict[str, Phrase]) -> str:
         def spell(char: str) -> str:
@@ -144,7 +168,8 @@ class Speller:
         if len(lefts) == len(rights) == 1:
             return None
         grid = [[self.unfold(left.T @ poly @ right) for right in rights] for left in lefts]
-        if self.unfold(self.ring.block(grid)) != poly:
+        is_lone = sum(bool(entry.terms) for row in grid for entry in row) == 1
+        if (is_lone and len(poly.terms) == 1) or self.unfold(self.ring.block(grid)) != poly:
             return None
         return self.block([[Phrase(self.say(entry), entry) for entry in row] for row in grid])
 
@@ -185,12 +210,17 @@ class Speller:
             case "dimension":
                 return f"tr(I({self.sheet.variable(letter.argument)}))"
             case "trace":
-                inner = self._write(letter.argument, *self._fold_word(letter.argument))
-                return atom(inner) if letter.argument.shape == SCALAR else f"tr({inner})"
+                word = letter.argument
+                sides = (self._write(side, *self._fold_word(side)) for side in (word.T, word))
+                inner = min(sides, key=lambda code: code.count(".T"))
+                return atom(inner) if word.shape == SCALAR else f"tr({inner})"
             case "embedding":
                 above, height, below = letter.argument
                 blank = [[f"[{self.zeros((s, height))}]"] * (s != Size()) for s in (above, below)]
-                return f"block({', '.join([*blank[0], f'[I({self.size(height)})]', *blank[1]])})"
+                rows = ", ".join([*blank[0], f"[I({self.size(height)})]", *blank[1]])
+                place = "top" if not blank[0] else "middle" if blank[1] else "bottom"
+                line = Line(self.sheet.fresh(place), f"block({rows})", optional=True)
+                self.letters[char] = self.sheet.write(line)
             case "symbol":
                 self.declare(char, self.sheet.fresh(letter.argument.rstrip("~")), optional=True)
             case _:
@@ -208,8 +238,8 @@ class Speller:
 
 
 def _is_letter_or_number(poly: Poly) -> bool:
+    """Or a multiple of one. A phrase for these would only hide them."""
     if len(poly.terms) != 1:
         return not poly.terms
-    (((scalars, word), _),) = poly.terms.items()
-    chars = scalars + word
+    chars = "".join(*poly.terms)
     return not chars or (len(chars) == 1 and poly.ring.letters[chars].kind != "trace")

@@ -16,6 +16,7 @@ SHAPE: dict[sympy.Symbol, tuple[Any, Any]] = {}
 TRANSPOSE: dict[sympy.Symbol, sympy.Symbol] = {}
 SCALARS: dict[Word, sympy.Symbol] = {}
 PLACES: dict[sympy.Symbol, tuple[Any, Any, Any]] = {}
+CUTS: dict[Any, Any] = {}
 COVARIANCE: dict[sympy.Symbol, Matrix] = {}
 
 
@@ -114,7 +115,7 @@ class Fact:
 def prove(statement: Statement, by: Fact | None = None) -> Fact:
     """Left side minus right side must expand to what `by` is about, or without it to zero."""
     rest = statement.matrix - (by.holding(statement.kind) if by else 0)
-    if rest.polynomial != 0:
+    if rest.polynomial != 0 and (not CUTS or in_blocks(rest).polynomial != 0):
         raise AssertionError(f"the identity is off by {rest.polynomial}")
     return assume(statement)
 
@@ -129,7 +130,7 @@ def by_rule(name: str, statement: Statement, *premises: Fact) -> Fact:
     return assume(statement)
 
 
-def by_lemma(theorem_id: str, statement: Statement) -> Fact:
+def by_lemma(theorem_id: str, statement: Statement, *hypotheses: Fact) -> Fact:
     """Not checked here: it is an instance of that theorem, which has a derivation of its own."""
     return assume(statement)
 
@@ -249,6 +250,29 @@ def block(*rows: Sequence[Any]) -> Matrix:
 
 def split(column: Matrix, *heights: Any) -> list[Matrix]:
     return [e.T * column for e in block_columns(heights)]
+
+
+def cut(*sizes: Any) -> None:
+    """From here on, matrices with `sum(sizes)` rows or columns are compared block by block."""
+    CUTS[sum(sizes)] = sum(e * e.T for e in block_columns(sizes))
+
+
+def in_blocks(a: Matrix) -> Matrix:
+    """The same matrix, with each identity between two factors written as `sum E E'`."""
+
+    def of_word(word: Word, size: Any) -> Matrix:
+        product = CUTS.get(size) or I(size)
+        for symbol in word:
+            columns = SHAPE[symbol][1]
+            product = product * Matrix(symbol, *SHAPE[symbol]) * (CUTS.get(columns) or I(columns))
+        return product
+
+    present = [(w, s) for w, s in SCALARS.items() if a.polynomial.has(s)]
+    scalars = {s: tr(of_word(w, SHAPE[w[0]][0])).polynomial for w, s in present}
+    parts = (
+        c.xreplace(scalars) * of_word(w, a.shape[0]).polynomial for c, w in terms(a.polynomial)
+    )
+    return Matrix(sum(parts), *a.shape)
 
 
 def block_columns(sizes: Sequence[Any]) -> list[Matrix]:

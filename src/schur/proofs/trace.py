@@ -18,7 +18,7 @@ from schur.kernel.meaning import Goal, Scope
 from schur.kernel.noise import Frame
 from schur.kernel.ring import Poly
 from schur.kernel.rules import Fact
-from schur.kernel.theorem import has_history, Walker
+from schur.kernel.theorem import Walker, has_history
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,35 @@
 """Takes the kernel's polynomials to the normal form of a script, which is a little coarser.
 
-In a script a short `let` is an abbreviation and every 1 x 1 product commutes, so the kernel's
-steps that say only this much vanish from the derivation.
+In a script a short `let` is an abbreviation, every 1 x 1 product commutes, a semidefinite state is
+symmetric, and block matrices are compared block by block. The kernel's steps that say only this
+much vanish from the derivation.
 """
 
 from __future__ import annotations
 
-from schur.kernel.ring import Poly, Ring
+from collections.abc import Sequence
+
+from schur import tree
+from schur.kernel.ledger import Entry, Ledger
+from schur.kernel.ring import Poly
 from schur.kernel.rules import Fact
-from schur.tree import ONE
+from schur.tree import ONE, Size
 
 MAX_ABBREVIATED_TERMS = 12
 """A longer named expression stays a symbol, as it is in the kernel, or products of it swell."""
 
 
 class Unfolder:
-    def __init__(self, ring: Ring, abbreviate: bool) -> None:
-        self.ring = ring
+    def __init__(self, ledger: Ledger, abbreviate: bool) -> None:
+        self.ring = ledger.ring
         self._limit = MAX_ABBREVIATED_TERMS if abbreviate else -1
         self._letters: dict[str, Poly] = {}
+        for entry in ledger.journal:
+            loop, fact = entry.statement, entry.fact
+            if isinstance(loop, tree.Loop) and (entry.reason, fact.kind) == ("invariant", "psd"):
+                self._make_symmetric(fact.poly, loop)
+        self.cuts = self._cuts([e for e in ledger.journal if e.reason == "blocks"])
+        """The sizes that are only ever cut into blocks in one way, with that way."""
 
     def __call__(self, poly: Poly) -> Poly:
         if any(self._letter(char) != self.ring.letter(char) for char in poly.letters):
@@ -29,6 +40,26 @@ class Unfolder:
     def fact(self, fact: Fact) -> Fact:
         return Fact(fact.kind, self(fact.poly))
 
+    def _make_symmetric(self, matrix: Poly, loop: tree.Loop) -> None:
+        char = only_letter(matrix)
+        if char is None or char in self._letters or matrix == matrix.T:
+            return
+        letter = self.ring.letters[char]
+        states = (line.name for line in loop.body if isinstance(line, tree.Next))
+        if letter.kind == "symbol" and letter.argument.rstrip("~") in states:
+            symbol = self.ring.symbol(letter.argument, letter.shape, symmetric=True)
+            self._letters[char] = self._letters[self.ring.flip(char)] = symbol
+
+    def _cuts(self, entries: Sequence[Entry]) -> dict[Size, tuple[Size, ...]]:
+        ring = self.ring
+        cuts = {e.fact.poly.side: tuple(part.side for part in e.arguments) for e in entries}
+        for size, parts in cuts.items():
+            columns = {char for column in ring.partition(parts) for char in column.letters}
+            others = (ring.letters[char] for char in ring.embeddings - columns)
+            if any(not e.flipped and size in e.shape for e in others) or cuts.keys() & set(parts):
+                return {}
+        return cuts
+
     def _letter(self, char: str) -> Poly:
         if char not in self._letters:
             letter, value = self.ring.letters[char], self.ring.letter(char)
@@ -36,6 +67,8 @@ class Unfolder:
                 value = self.ring.trace(self(letter.argument))
             elif letter.kind == "name" and len(self(letter.argument).terms) <= self._limit:
                 value = self(letter.argument)
+            elif letter.kind in ("pinv", "det", "root"):
+                value = self.ring.apply(letter.kind, self(letter.argument))
             self._letters[char] = value
         return self._letters[char]
 
@@ -48,3 +81,9 @@ class Unfolder:
             return monomial
         rest = {(scalars, word[: cuts[0]] + word[cuts[-1] :]): coefficient}
         return Poly(ring, monomial.shape, rest) * ring.word(word[cuts[0] : cuts[-1]])
+
+
+def only_letter(poly: Poly) -> str | None:
+    """The letter that `poly` is, if it is no more than that."""
+    chars = poly.letters
+    return chars[0] if len(chars) == 1 and poly == poly.ring.letter(chars[0]) else None
