@@ -30,7 +30,7 @@ def check(source: str | PathLike[str] | Any, assume: Any = ()) -> FileResult:
     """
     if not isinstance(source, str | PathLike):
         return _check_sympy(source, assume)
-    if assume != ():
+    if assume not in ((), []):
         message = "`assume=` goes with SymPy statements; in a text, write `assume` lines"
         return FileResult("", error=SourceError(message))
     start = perf_counter()
