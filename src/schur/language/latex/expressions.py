@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from schur.language import limits
 from schur.language.latex import vocabulary as words
 from schur.language.latex.atoms import GRID, NORM, Atom, Row, rows_within, spelling, split, texts
 from schur.language.latex.links import unbroken
-from schur.language.latex.notes import Notation
 from schur.language.latex.symbols import Symbols, UnknownSymbol, suggested_name
 from schur.language.resolve import located, resolve_expression
 from schur.language.scope import Scope
 from schur.language.shapes import total
 from schur.language.surface import NOTHING, Fault, Kind, Term
-from schur.tree import ONE, SCALAR, Shape, Size
+from schur.tree import ONE, SCALAR, Note, Shape, Size
 
 BRACKETS = ("(", "[", r"\{")
 _TIMES = ("*", r"\cdot", r"\times")
+
+
+@dataclass(frozen=True)
+class Notation(Note):
+    """`notation $K_{X*}$ = K_sX'`. It may also stand for a law, `x | y`, or for `history`."""
+
+    symbol: Row
+    meaning: Term = field(compare=False)
 
 
 class Expressions:

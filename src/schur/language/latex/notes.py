@@ -6,33 +6,29 @@ from dataclasses import dataclass, field
 
 from schur.language.grammar import Grammar
 from schur.language.latex.atoms import Row, atoms
-from schur.language.latex.links import links, trimmed
-from schur.language.resolve import resolve_expression
+from schur.language.latex.expressions import Notation
+from schur.language.latex.links import Link, links, trimmed
+from schur.language.latex.relations import Reader
+from schur.language.resolve import resolve_expression, resolve_relation
 from schur.language.scope import Scope
 from schur.language.surface import NOTHING, Fault, Term
 from schur.language.tokens import Cursor
-from schur.tree import Note
-
-
-@dataclass(frozen=True)
-class Notation(Note):
-    """`notation $K_{X*}$ = K_sX'`. It may also stand for a law, `x | y`, or for `history`."""
-
-    symbol: Row
-    meaning: Term = field(compare=False)
+from schur.tree import Note, Relation
 
 
 @dataclass(frozen=True)
 class Printed(Note):
-    """Has formulas of this section checked at this line: by their text, or by where they stand.
+    """Has formulas of this section checked at this line: by what they say, or where they stand.
 
-    With a `meaning`, the formula is also bound to that expression or law.
+    With a `meaning`, the formula is also bound to that expression or law, and the page must have
+    it unless it is `optional`.
     """
 
-    spellings: tuple[str, ...] = ()
+    relations: tuple[Relation, ...] = ()
     display: int = 0
     after: str = ""
     meaning: Term | None = field(default=None, compare=False)
+    optional: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,23 +40,35 @@ class Aside(Note):
 
 
 def read_note(keyword: str, cursor: Cursor, scope: Scope) -> Note:
-    if keyword == "notation":
-        at = cursor.token.at
-        symbol = _formula(cursor)
-        if links(symbol):
-            raise Fault("expected a symbol or an expression, found a relation", at)
-        cursor.expect("=")
-        if cursor.accept("history"):
-            return Notation(symbol, Term("given", at, (), True))
-        return Notation(symbol, _meaning(cursor, scope))
-    if keyword == "aside":
-        spellings = _spellings(cursor, scope)
-        cursor.expect("because", "and a reason in quotes")
-        return Aside(spellings, _quoted(cursor, "a reason"))
+    return {"notation": _notation, "printed": _printed, "aside": _aside}[keyword](cursor, scope)
+
+
+def _notation(cursor: Cursor, scope: Scope) -> Note:
+    at = cursor.token.at
+    symbol = _formula(cursor)
+    if links(symbol):
+        raise Fault("expected a symbol or an expression, found a relation", at)
+    cursor.expect("=")
+    if cursor.accept("history"):
+        return Notation(symbol, Term("given", at, (), True))
+    return Notation(symbol, _meaning(cursor, scope))
+
+
+def _printed(cursor: Cursor, scope: Scope) -> Note:
     if cursor.token.kind == "latex":
-        return Printed(_spellings(cursor, scope))
+        reader = Reader(scope)
+        terms = tuple(map(reader.relation, _links(cursor, scope)))
+        return Printed(resolve_relation(Term("all", terms[0].at, terms), scope))
+    optional = cursor.accept("any")
     display, after = _position(cursor)
-    return Printed((), display, after, _meaning(cursor, scope) if cursor.accept("as") else None)
+    meaning = _meaning(cursor, scope) if cursor.accept("as") else None
+    return Printed((), display, after, meaning, optional)
+
+
+def _aside(cursor: Cursor, scope: Scope) -> Note:
+    spellings = tuple(link.spelling for link in _links(cursor, scope))
+    cursor.expect("because", "and a reason in quotes")
+    return Aside(spellings, _quoted(cursor, "a reason"))
 
 
 def _position(cursor: Cursor) -> tuple[int, str]:
@@ -83,14 +91,14 @@ def _formula(cursor: Cursor) -> Row:
     return row
 
 
-def _spellings(cursor: Cursor, scope: Scope) -> tuple[str, ...]:
-    def read() -> list[str]:
+def _links(cursor: Cursor, scope: Scope) -> list[Link]:
+    def read() -> list[Link]:
         at = cursor.token.at
         if found := links(_formula(cursor)):
-            return [link.spelling for link in found]
+            return found
         raise Fault("expected a relation: a bare formula is checked only if it is bound", at)
 
-    return tuple(spelt for formula in Grammar(cursor, scope).listed(read) for spelt in formula)
+    return [link for formula in Grammar(cursor, scope).listed(read) for link in formula]
 
 
 def _quoted(cursor: Cursor, what: str) -> str:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from schur.language.latex import vocabulary as words
 from schur.language.latex.atoms import Atom, Row, rows_within, split, texts
-from schur.language.latex.expressions import BRACKETS, Expressions
+from schur.language.latex.expressions import BRACKETS, Expressions, Notation
 from schur.language.latex.links import Link, unbroken
-from schur.language.latex.notes import Notation
 from schur.language.latex.symbols import Symbols
 from schur.language.resolve import resolve_expression
 from schur.language.scope import Scope
@@ -60,7 +59,7 @@ class Reader:
 
     def binding(self, meaning: Term, row: Row) -> Term:
         """That a bare formula is the expression, or the law, that it is bound to."""
-        return self._sides(row, ()).equate(meaning, unbroken(row), row[0].start)
+        return self._sides(row, ()).equate(meaning, unbroken(row), 0)
 
     def require_shape(self, term: Term, printed: Shape) -> None:
         found = resolve_expression(term, self.scope, printed).shape
@@ -70,10 +69,10 @@ class Reader:
 
     def mentions_model(self, row: Row) -> bool:
         """Whether a declared matrix, vector or scalar stands in the row."""
-        noted = {notation.symbol[0].text for notation in self._notations}
+        noted = {(note.symbol[0].text, note.symbol[0].subscript) for note in self._notations}
         every = (atom for inner in rows_within(row) for atom in inner)
         try:
-            return any(atom.text in noted or self._is_value(atom) for atom in every)
+            return any((a.text, a.subscript) in noted or self._is_value(a) for a in every)
         except Fault:
             return True
 

@@ -1,0 +1,59 @@
+"""The formulas of a page's statement, facts and proof, each with where it stands."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from schur.library.markup import Formula, find_formulas
+from schur.library.page import Page, Passage, Role
+
+_LOOSE_LATEX = re.compile(r"(`+)[\s\S]*?\1|\\[\\$]|(?P<loose>\$|\\[()]|\\begin\{\w+\*?\})")
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    formula: Formula
+    role: Role
+    step: str
+    """The label of its step, or "" if it stands in none."""
+    before: str
+    """The words between it and the formula before it."""
+    display: int
+    """Its number among the displays with the same `step`, or 0 if it is inline."""
+
+    def line_at(self, offset: int) -> int:
+        return self.formula.line + self.formula.latex.count("\n", 0, offset)
+
+
+def occurrences(page: Page) -> Iterator[Occurrence]:
+    displays: Counter[str] = Counter()
+    for role, step, passage in _passages(page):
+        position = 0
+        for formula, start, end in find_formulas(passage.text, passage.line, passage.column):
+            displays[step] += formula.display
+            before = " ".join(passage.text[position:start].split())
+            yield Occurrence(formula, role, step, before, displays[step] * formula.display)
+            position = end
+
+
+def loose_latex(page: Page) -> Iterator[tuple[str, Formula]]:
+    """Each step and delimiter that opens no formula: what follows it would pass for prose."""
+    for _, step, passage in _passages(page):
+        text = passage.text
+        spans = [span for _, *span in find_formulas(text, passage.line, passage.column)]
+        bounds = [0, *(bound for span in spans for bound in span), len(text)]
+        for start, end in zip(bounds[::2], bounds[1::2], strict=True):
+            for match in _LOOSE_LATEX.finditer(text, start, end):
+                if match["loose"]:
+                    line = passage.line + text.count("\n", 0, match.start())
+                    yield step, Formula(match[0], False, line, 0)
+
+
+def _passages(page: Page) -> Iterator[tuple[Role, str, Passage]]:
+    for section in page.sections:
+        if section.role != "other":
+            for passage in section.passages:
+                yield section.role, passage.label if passage.kind == "step" else "", passage

@@ -1,0 +1,41 @@
+"""What a relation says, whatever the order of its sides and summands, and its brackets."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable
+
+from schur import tree
+from schur.tree import Expr, Relation
+
+_MIRRORED = {"<": ">", "<=": ">="}
+
+
+def gist(relation: Relation) -> Hashable:
+    match relation:
+        case tree.Compare(left, "=", right):
+            return frozenset((_expression(left), _expression(right)))
+        case tree.Compare(left, sign, right) if sign in _MIRRORED:
+            return _expression(right), _MIRRORED[sign], _expression(left)
+        case tree.Compare(left, sign, right):
+            return _expression(left), sign, _expression(right)
+    return relation
+
+
+def _expression(expression: Expr) -> Hashable:
+    match expression:
+        case tree.Sum(terms=terms):
+            return frozenset(Counter(map(_expression, terms)).items())
+        case tree.Product():
+            return _factors(expression)
+        case tree.Negative(operand=operand) | tree.Transpose(operand=operand):
+            return type(expression), _expression(operand)
+        case tree.Power(operand=operand, exponent=exponent):
+            return exponent, _expression(operand)
+    return expression
+
+
+def _factors(expression: Expr) -> tuple[Hashable, ...]:
+    if isinstance(expression, tree.Product):
+        return _factors(expression.left) + _factors(expression.right)
+    return (_expression(expression),)
