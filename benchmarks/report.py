@@ -1,4 +1,4 @@
-"""`schur report` against markdown-it-py merely parsing the same pages; rebuilds; ten times the size.
+"""`schur report`: against markdown-it-py parsing, after an edit, and at ten times the size.
 
 It uses the real library in ../shared if that is there, and a generated one of its size if not.
 Every figure is of a whole process, start-up included. Memory is the peak of the largest process.
@@ -74,14 +74,9 @@ def rebuild(library: Path, page: Path, old: str, new: str) -> Cost:
 
 
 def show(name: str, found: Cost, against: Cost | None = None, target: str = "") -> None:
-    ratios = (
-        ""
-        if against is None
-        else "".join(f"{a / b:8.2f}" for a, b in zip(found, against, strict=True))
-    )
-    print(
-        f"{name:<42}{found.seconds:8.2f}{found.cpu_seconds:8.2f}{found.megabytes:7.0f}{ratios}  {target}"
-    )
+    own = f"{found.seconds:8.2f}{found.cpu_seconds:8.2f}{found.megabytes:7.0f}"
+    ratios = "".join(f"{a / b:8.2f}" for a, b in zip(found, against or (), strict=False))
+    print(f"{name:<42}{own}{ratios}  {target}")
 
 
 def main(scratch: Path) -> None:

@@ -54,6 +54,7 @@ def test_an_edge_that_a_certificate_uses_is_told_from_a_cited_one(tmp_path, caps
         ({"deps": ["lem-noise", "def-covariance"]}, "proved"),
         ({"deps": ["lem-noise", "lem-absent"]}, "proved"),
         ({"theorem": THEOREM.replace("by rule moments", "cited")}, "proved"),
+        ({"theorem": THEOREM.replace("fact F2 by rule moments", "")}, "proved"),
         ({"theorem": THEOREM.replace("by rule moments", "by theorem def-covariance")}, "proved"),
         ({"theorem": THEOREM.replace("= V^-1", "= V")}, "refuted"),
         ({"text": THEOREM_TEXT.replace("VV^{-1} = V^{-1}", "VV^{-1} = V")}, "refuted"),

@@ -34,7 +34,7 @@ def add_site(parser: argparse.ArgumentParser) -> None:
 
 
 def status_counts(survey: Survey) -> str:
-    counts = Counter("proved" if s == "grounded" else s for s in survey.status.values())
+    counts = Counter[str]("proved" if s == "grounded" else s for s in survey.status.values())
     return ", ".join(f"{counts[s]:,} {words}" for s, words in STATUS_WORDS.items() if counts[s])
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from schur.errors import SourceError
@@ -41,9 +42,10 @@ class Finding(NamedTuple):
 
 
 def unreadable(path: str, error: SourceError | OSError) -> Finding:
+    name = PurePosixPath(path).stem
     if isinstance(error, OSError):
-        return Finding("unreadable", "", path, 0, error.strerror or "cannot be read")
-    return Finding("unreadable", "", path, error.line, error.message)
+        return Finding("unreadable", name, path, 0, error.strerror or "cannot be read")
+    return Finding("unreadable", name, path, error.line, error.message)
 
 
 class Entry(NamedTuple):

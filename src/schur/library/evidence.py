@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from schur.errors import SourceError
 from schur.library.entry import Entry
-from schur.library.page import read_text
+from schur.library.page import read_page
 from schur.results import FileResult, Verdict
 
 if TYPE_CHECKING:
@@ -23,11 +24,17 @@ class Evidence:
     source: str
     """The companion's text."""
     printed: PageResult | None = None
+    facts: tuple[str, ...] = ()
+    """The labels of the page's facts."""
 
     @property
     def verdict(self) -> Verdict:
         """A page with a wrong formula is not proved, whatever its companion is."""
         return (self.printed or self.result).verdict
+
+    @property
+    def error(self) -> SourceError | None:
+        return (self.printed or self.result).error
 
     @property
     def lemmas(self) -> list[str]:
@@ -52,6 +59,12 @@ class Evidence:
 
         return self.statements(FactBasis)
 
+    @property
+    def cited_facts(self) -> list[str]:
+        """The facts with nothing formal behind them."""
+        kinds = dict.fromkeys(self.facts, "cited") | {b.label: b.kind for b in self.bases}
+        return [label for label, kind in kinds.items() if kind == "cited"]
+
     def statements(self, kind: type[Kind]) -> list[Kind]:
         from schur.tree import walk
 
@@ -62,9 +75,13 @@ class Evidence:
 def gather_evidence(folder: Path, entry: Entry) -> Evidence:
     # Imported here, since a library without companions needs none of the prover.
     from schur.checking import check
-    from schur.printed import check_page
+    from schur.printed import check_printed
 
     companion = folder / entry.companion
-    printed = check_page(folder / entry.page, companion) if entry.page else None
-    result = printed.companion if printed else check(companion)
-    return Evidence(result, "" if result.error else read_text(companion), printed)
+    result = check(companion)
+    source = companion.read_text(encoding="utf-8-sig") if result.program else ""
+    if not entry.page:
+        return Evidence(result, source)
+    page = read_page(folder / entry.page)
+    facts = tuple(fact.label for fact in page.facts)
+    return Evidence(result, source, check_printed(page, result), facts)

@@ -7,7 +7,6 @@ from schur.library.evidence import Evidence
 from schur.library.page import read_page
 from schur.library.support import supports
 from schur.library.survey import Survey
-from schur.library.tags import is_step
 
 
 def check_structure(survey: Survey) -> list[Finding]:
@@ -41,7 +40,7 @@ def _dangling(survey: Survey, entry: Entry) -> Iterator[Finding]:
 def _against_companion(survey: Survey, entry: Entry, evidence: Evidence) -> Iterator[Finding]:
     from schur.tree import Step
 
-    if error := evidence.result.error:
+    if error := evidence.error:
         yield Finding("unreadable", entry.id, entry.companion, error.line, error.message)
     if error or not entry.page:
         return
@@ -66,6 +65,5 @@ def _against_companion(survey: Survey, entry: Entry, evidence: Evidence) -> Iter
         )
         for lemma in support.uncited_lemmas:
             yield Finding("uncited-lemma", *place, says.format(lemma))
-        for label in support.used:
-            if is_step(label) and label not in support.cited:
-                yield Finding("uncited-step", *place, says.format(f"step {label}"))
+        for label in support.uncited_steps:
+            yield Finding("uncited-step", *place, says.format(f"step {label}"))

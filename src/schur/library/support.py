@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from schur.library.evidence import Evidence
 from schur.library.page import Page, Passage
@@ -12,11 +13,12 @@ from schur.library.tags import mentioned, tagged
 
 @dataclass(frozen=True)
 class Support:
-    """`cited` and `used` hold labels of facts and steps."""
+    """`cited`, `used` and `uncited_steps` hold labels of facts and steps."""
 
     step: Passage
     cited: tuple[str, ...]
     used: tuple[str, ...] = ()
+    uncited_steps: tuple[str, ...] = ()
     uncited_lemmas: tuple[str, ...] = ()
 
 
@@ -33,27 +35,53 @@ def supports(page: Page, evidence: Evidence | None, resolve: Callable[[str], str
     return found
 
 
+class _Grounds(NamedTuple):
+    kind: Literal["step", "theorem", "rule"]
+    name: str
+
+
 class _FormalSide:
+    """Takes the steps in order. To cite a step is to cite all that it cites and needs."""
+
     def __init__(self, page: Page, evidence: Evidence, resolve: Callable[[str], str]) -> None:
         self._claims = evidence.result.claims
         self._resolve = resolve
         self._step_of_line = {claim.line: claim.step for claim in self._claims}
-        self._theorems = {fact.label: set(map(resolve, fact.links)) for fact in page.facts}
-        self._rules: dict[str, set[str]] = {label: set() for label in self._theorems}
+        self._facts = {fact.label: self._linked(fact) for fact in page.facts}
         for basis in evidence.bases:
-            behind = self._rules if basis.kind == "rule" else self._theorems
-            behind.get(basis.label, set()).update(basis.names)
+            if basis.kind != "cited" and basis.label in self._facts:
+                self._facts[basis.label] |= {_Grounds(basis.kind, name) for name in basis.names}
+        self._steps: dict[str, set[_Grounds]] = {}
 
     def support(self, step: Passage, cited: tuple[str, ...]) -> Support:
-        claims = [claim for claim in self._claims if claim.step == step.label]
-        lemmas = {lemma for claim in claims for lemma in claim.lemmas}
-        rules = {rule for claim in claims for rule in claim.rules}
-        earlier = {self._step_of_line.get(line, "") for claim in claims for line in claim.rests_on}
-        facts = [label for label in cited if label in self._theorems]
-        uncited = lemmas.difference(
-            map(self._resolve, step.links), *(self._theorems[label] for label in facts)
-        )
-        used = [f for f in facts if self._theorems[f] & lemmas or self._rules[f] & rules]
-        used += [label for label, theorems in self._theorems.items() if theorems & uncited]
-        used += sorted(earlier - {"", step.label})
-        return Support(step, cited, tuple(used), tuple(sorted(uncited)))
+        needed = self._needed(step.label)
+        brought = self._facts | self._steps
+        covered = self._linked(step).union(*(brought[label] for label in cited))
+        # What comes through an uncited step is that step's business: only the step is named.
+        for label in reversed(self._steps):
+            if _Grounds("step", label) in needed - covered:
+                covered |= self._steps[label] - {_Grounds("step", label)}
+        uncited = sorted(grounds for grounds in needed - covered if grounds.kind != "rule")
+        steps = tuple(name for kind, name in uncited if kind == "step")
+        lemmas = tuple(name for kind, name in uncited if kind == "theorem")
+        used = [
+            label
+            for label, grounds in self._facts.items()
+            if grounds.intersection(needed if label in cited else uncited)
+        ]
+        used += [label for label in (*cited, *steps) if _Grounds("step", label) in needed]
+        self._steps[step.label] = covered | needed | {_Grounds("step", step.label)}
+        return Support(step, cited, tuple(used), steps, lemmas)
+
+    def _needed(self, label: str) -> set[_Grounds]:
+        """An induction may rest on the claims of later steps, which a page cannot cite."""
+        needed: set[_Grounds] = set()
+        for claim in (claim for claim in self._claims if claim.step == label):
+            steps = {self._step_of_line[line] for line in claim.rests_on} & self._steps.keys()
+            needed.update(_Grounds("step", step) for step in steps)
+            needed.update(_Grounds("theorem", lemma) for lemma in claim.lemmas)
+            needed.update(_Grounds("rule", rule) for rule in claim.rules)
+        return needed
+
+    def _linked(self, passage: Passage) -> set[_Grounds]:
+        return {_Grounds("theorem", self._resolve(link)) for link in passage.links}

@@ -37,9 +37,9 @@ class Survey:
 
     def _cites_a_fact(self, name: str) -> bool:
         """Whether the companion takes a fact on trust, or refers it to a theorem off the graph."""
-        bases = self.evidence[name].bases
-        theorems = map(self.library.resolve, self.evidence[name].theorems)
-        return any(b.kind == "cited" for b in bases) or not self.graph.rests_on(name, theorems)
+        evidence = self.evidence[name]
+        theorems = map(self.library.resolve, evidence.theorems)
+        return bool(evidence.cited_facts) or not self.graph.rests_on(name, theorems)
 
 
 def survey(library: Library, progress: Progress = no_progress) -> Survey:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from schur.kernel import RULES
@@ -15,7 +15,7 @@ from schur.proofs.derivation import derivation
 from schur.report.counterexample import counterexample_html
 from schur.report.html import Content, Html, folded, join, separated, table, tag
 from schur.report.maths import formula
-from schur.report.parts import badge, inline_link, mark, result_list
+from schur.report.parts import badge, inline_link, mark, message, result_list
 from schur.report.view import View
 from schur.results import WORST_FIRST, ClaimResult
 
@@ -31,7 +31,6 @@ _PRINTED_TONES: dict[str, Status] = {
     "outside": "missing",
     "proved": "proved",
 }
-_FAILING = ("refuted", "unreadable", "undecided")
 
 
 class Formal:
@@ -44,14 +43,12 @@ class Formal:
         self._derivation = derivation(evidence.result) if proved else None
 
     def failures(self) -> Html:
-        error = (
-            self._evidence.printed or self._evidence.result
-        ).error or self._evidence.result.error
+        error = self._evidence.error
         shown = str(error).replace(f"{self._view.folder}/", "")
         return join(
-            error and tag("pre.failure", shown),
+            tag("pre.failure", shown) if error else None,
             (_failed_claim(claim) for claim in self._claims if claim.verdict != "proved"),
-            (_failed_relation(r) for r in self._relations if r.status in _FAILING),
+            (_failed_relation(r) for r in self._relations if r.fails),
         )
 
     def statement(self, whole: bool) -> Content:
@@ -89,11 +86,7 @@ class Formal:
     def step_status(self, label: str) -> Status | None:
         """The worst among the step's claims and its printed formulas."""
         found: list[Status] = [claim.verdict for claim in self._claims if claim.step == label]
-        found += [
-            _PRINTED_TONES[r.status]
-            for r in self._relations
-            if r.step == label and r.status in _FAILING
-        ]
+        found += [_PRINTED_TONES[r.status] for r in self._relations if r.step == label and r.fails]
         return next((verdict for verdict in WORST_FIRST if verdict in found), None)
 
     def mark_formula(self, printed: Formula, typeset: Html) -> Html:
@@ -101,7 +94,7 @@ class Formal:
         if not links:
             return typeset
         worst = min(links, key=lambda link: list(_PRINTED_TONES).index(link.status))
-        words = ": ".join(filter(None, (worst.status, worst.reason)))
+        words = "; ".join((worst.status, *_remarks(worst)))
         tone = _PRINTED_TONES[worst.status]
         form = "block" if printed.display else "inline"
         return tag(f"span.printed.{form}.is-{tone}", typeset, mark(tone, words))
@@ -119,7 +112,10 @@ class Formal:
             (
                 r.line,
                 formula(r.link),
-                (badge(_PRINTED_TONES[r.status], r.status), tag("small", r.reason)),
+                (
+                    badge(_PRINTED_TONES[r.status], r.status),
+                    tag("small", message("; ".join(_remarks(r)))),
+                ),
             )
             for r in self._relations
         )
@@ -133,7 +129,7 @@ class Formal:
 
     def trust(self) -> Content:
         rules, beneath = self._evidence.rules, self._view.unproved_beneath
-        cited = [basis.label for basis in self._evidence.bases if basis.kind == "cited"]
+        cited, grounded = self._evidence.cited_facts, self._view.status == "grounded"
         statements = (
             (tag("dt", tag("code", r), id=f"rule-{r}"), tag("dd", RULES[r])) for r in rules
         )
@@ -197,6 +193,15 @@ def _relations(claim: ClaimResult) -> Html:
     return separated((formula(to_latex(link)) for link in claim.claim.relations), "; ")
 
 
+def _remarks(relation: PrintedResult) -> Iterator[str]:
+    if relation.bound_to:
+        yield f"as {relation.bound_to}"
+    if relation.supposing:
+        yield "supposing " + " and ".join(relation.supposing)
+    if relation.reason:
+        yield relation.reason
+
+
 def _failed_claim(claim: ClaimResult) -> Html:
     return _failure(
         (badge(claim.verdict), f" The claim at line {claim.line} of the companion"),
@@ -216,7 +221,12 @@ def _failure(
     place: Content, what: Html, result: ClaimResult | PrintedResult, *more: Content
 ) -> Html:
     reason = result.reason[:1].upper() + result.reason[1:]
-    example = result.counterexample and counterexample_html(result.counterexample)
+    example = counterexample_html(result.counterexample) if result.counterexample else None
     return tag(
-        "div.failure", tag("p.place", place), tag("p", what), tag("p", reason), example, more
+        "div.failure",
+        tag("p.place", place),
+        tag("p", what),
+        tag("p", message(reason)),
+        example,
+        more,
     )

@@ -113,6 +113,7 @@ def _graph() -> Content:
         "above": "what a change would affect",
         "both": "both",
     }
+    cited = {"auto": "as space allows", "shown": "with titles", "hidden": "hidden"}
     focus = tag(
         "input",
         name="focus",
@@ -126,7 +127,7 @@ def _graph() -> Content:
         tag("label.wide", "Focus", focus, tag("datalist", id="ids")),
         _choice("Show", "direction", directions.items()),
         _choice("Depth", "depth", ((depth, depth) for depth in ("1", "2", "3", "4", "all"))),
-        _choice("Cited-only results", "cited", (("shown", "shown"), ("hidden", "hidden"))),
+        _choice("Cited-only results", "cited", cited.items()),
     )
     caption = (
         edge_key("used", "cited"),

@@ -51,7 +51,7 @@ def recall(site: Path) -> Memory:
 
 
 def _entry(values: list[Any]) -> Entry:
-    entry = Entry(*(tuple(value) if isinstance(value, list) else value for value in values))
+    entry = Entry._make(tuple(value) if isinstance(value, list) else value for value in values)
     return entry._replace(findings=tuple(Finding(*finding) for finding in entry.findings))
 
 

@@ -24,7 +24,7 @@ STATUS_MEANINGS: dict[Status, str] = {
     "proved": "The kernel accepted its proof. Some of what it cites is taken on trust.",
     "unknown": "A claim or a printed formula was neither proved nor refuted.",
     "refuted": "A claim or a printed formula has an exact counterexample.",
-    "error": "Its companion could not be read.",
+    "error": "Its companion could not be read, or its hypotheses contradict each other.",
     "cited": "None. It has no companion, so nothing in it is checked.",
     "missing": "It is named as a dependency, but is not in this library.",
 }
@@ -113,7 +113,7 @@ def inline_link(ref: Ref, label: Html | None = None) -> Html:
     """A long title would break up the sentence, so the id in words stands in for it."""
     if not label:
         fits = len(ref.title) <= LONGEST_INLINE_TITLE
-        label = typeset(ref.title) if fits else title_from_id(ref.id)
+        label = typeset(ref.title) if fits else join(title_from_id(ref.id))
     return tag("a.ref", label, href=page_address(ref.id), title=ref.title)
 
 
@@ -130,6 +130,12 @@ def result_list(refs: Iterable[Ref]) -> Html:
     return tag("ul.results", map(result_line, refs))
 
 
+def message(text: str) -> Html:
+    """One of our own messages, in which backticks set off the claim language."""
+    pieces = text.split("`")
+    return join(tag("code", piece) if place % 2 else piece for place, piece in enumerate(pieces))
+
+
 def is_web_address(url: str) -> bool:
     return url.lower().startswith(("http://", "https://", "mailto:"))
 
@@ -139,7 +145,12 @@ def finding_list(findings: Iterable[Finding]) -> Html:
         "ul.findings",
         (
             tag(
-                "li", tag(f"b.{f.severity}", f.severity), " ", f.message, " ", tag("small", f.place)
+                "li",
+                tag(f"b.{f.severity}", f.severity),
+                " ",
+                message(f.message),
+                " ",
+                tag("small", f.place),
             )
             for f in findings
         ),

@@ -63,7 +63,8 @@ def _parts(view: View, page: Page | None) -> Iterator[Part]:
     yield "depends-on", "Depends on", view.deps and result_list(view.deps)
     yield "used-by", "Used by", _users(view)
     yield "structure", "Structure checks", view.findings and finding_list(view.findings)
-    yield "sources", "Sources", page and page.sources and tag("ul", map(_source, page.sources))
+    if page and page.sources:
+        yield "sources", "Sources", tag("ul", map(_source, page.sources))
 
 
 def _tree(view: View) -> Html:

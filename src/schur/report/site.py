@@ -20,7 +20,7 @@ from schur.report.view import Validated, views
 from schur.workers import Progress, no_progress, spread
 
 if TYPE_CHECKING:
-    from schur.validation import FileValidation
+    from schur.validation.results import FileValidation
 
 ASSETS = Path(__file__).parent / "assets"
 

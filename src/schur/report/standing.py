@@ -10,7 +10,7 @@ from schur.report.view import View
 
 
 def cards(view: View, page: Page | None) -> Html:
-    return join(_evidence(view), page and (_provenance(page), _reviews(page)))
+    return join(_evidence(view), (_provenance(page), _reviews(page)) if page else None)
 
 
 def rejection(view: View) -> Content:

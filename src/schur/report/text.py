@@ -43,7 +43,7 @@ class PageText:
             "div.body",
             tag("div.words", text),
             tags and tag("ul.tags", tags, aria_label="Rests on"),
-            self._formal and self._formal.beside(passage),
+            self._formal.beside(passage) if self._formal else None,
         )
         label = tag("a.label", passage.label, href=f"#{name}")
         return tag(f"div.{passage.kind}", label, body, id=name)

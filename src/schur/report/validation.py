@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from schur.library.words import Status, counted
 from schur.report.counterexample import counterexample_html
 from schur.report.html import Content, Html, folded, join, table, tag
-from schur.report.parts import badge
+from schur.report.parts import badge, message
 from schur.report.plots import calibration_plot, convergence_plot
 
 if TYPE_CHECKING:
@@ -31,17 +31,17 @@ def validation_html(validation: FileValidation) -> Html:
         f"alarm here is at most {validation.alpha:.1g}. To repeat it:"
     )
     plots = (
-        validation.calibration and calibration_plot(validation.calibration),
-        validation.convergence and convergence_plot(validation.convergence),
+        calibration_plot(validation.calibration) if validation.calibration else None,
+        convergence_plot(validation.convergence) if validation.convergence else None,
     )
-    rows = map(_hypothesis, validation.hypotheses)
+    rows = [_hypothesis(row) for row in validation.hypotheses]
     return join(
         tag("p", _badge(validation.status), effort),
         tag("pre", tag("code", validation.command)),
         tag("div.plots", plots),
         tag("h3", "Claim by claim"),
         map(_claim, validation.claims),
-        validation.hypotheses
+        rows
         and (
             tag("h3", "Is each hypothesis needed?"),
             table(("Hypothesis", "Change", "Finding"), rows),
@@ -66,7 +66,7 @@ def _outcome(outcome: Outcome) -> tuple[Content, ...]:
         outcome.regimes and f"Covers: {', '.join(outcome.regimes)}",
     )
     details = (
-        outcome.summary,
+        message(outcome.summary),
         (tag("small", note) for note in notes if note),
         outcome.witness and tag("pre", outcome.witness),
     )
@@ -78,7 +78,7 @@ def _hypothesis(row: Hypothesis) -> tuple[Content, ...]:
     example = counterexample_html(row.counterexample) if row.counterexample else witness
     finding = (
         tag("b", row.finding),
-        tag("small", row.evidence),
+        tag("small", message(row.evidence)),
         example and folded("Counterexample", example),
     )
-    return tag("code", row.text), row.change, finding
+    return tag("code", row.text), message(row.change), finding

@@ -44,8 +44,8 @@ class Chart {
   // A node has `column`, `element` and perhaps `peek`. An edge has `from`, `to`, `kind`, and
   // `aside` if it is shown only while one of its ends is pointed at. `headings` are by column.
   draw({ nodes, edges, centre, headings = [] }) {
-    Object.assign(this, { nodes, edges, centre, selected: null });
     this.canvas.replaceChildren(...nodes.map((node) => node.element));
+    Object.assign(this, { nodes, edges, centre, selected: null });
     for (const node of nodes) {
       Object.assign(node, { width: node.element.offsetWidth, height: node.element.offsetHeight });
     }

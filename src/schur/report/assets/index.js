@@ -3,8 +3,9 @@
 
 const PAGE_SIZE = 30;
 const IS_SMALL = RESULTS.length <= MOST_NODES;
+const DOTS_HELP = RESULTS.length > 40 && RESULTS.some(({ status }) => !["cited", "missing"].includes(status));
 const DEFAULTS = {
-  focus: "", direction: "both", depth: "1", cited: "shown",
+  focus: "", direction: "both", depth: "1", cited: "auto",
   q: "", status: "", kind: "", origin: "", among: "", order: "status",
 };
 const GRAPH_KEYS = ["focus", "direction", "depth", "cited"];
@@ -63,16 +64,16 @@ function matching(words) {
   });
 }
 
-// A library too large to draw starts at the result that rests directly on most of what matters.
+// A library too large to draw starts at a result with a screenful of neighbours on each side.
 function defaultFocus() {
-  const weight = (result) => Math.min(result.deps.length, result.users.length, 12) * 1e6 - result.users.length;
+  const weight = (result) => -Math.abs(result.deps.length - 9) - Math.abs(result.users.length - 9);
   return RESULTS.reduce((best, result) => (weight(result) > weight(best) ? result : best));
 }
 
 function showGraph() {
   const asked = BY_ID.get(state.focus) ?? (state.focus ? matching(state.focus)[0] : null);
   const focus = asked ?? (IS_SMALL ? null : defaultFocus());
-  const isShown = (result) => state.cited === "shown" || result.status !== "cited" || result === focus;
+  const isShown = (result) => state.cited !== "hidden" || result.status !== "cited" || result === focus;
   const note = [state.focus && !asked ? `No result matches “${state.focus}”. ` : ""];
   let graph;
   if (focus) {
@@ -83,12 +84,13 @@ function showGraph() {
     note.push(...describe(focus));
   } else {
     inGraph = new Set(RESULTS.some(isShown) ? RESULTS.filter(isShown) : RESULTS);
-    graph = wholeGraph([...inGraph]);
-    note.push(`The whole graph, ${counted(inGraph.size, "result")}. Choose a focus to read a part of it.`);
+    const dots = state.cited === "auto" && DOTS_HELP;
+    graph = wholeGraph([...inGraph], dots);
+    note.push(`The whole graph, ${counted(inGraph.size, "result")}. `);
+    if (dots) note.push("Each small circle is a cited-only result. ");
+    note.push("Choose a focus to read a part of it.");
   }
-  for (const { name } of controls) {
-    if (name === "direction" || name === "depth") document.getElementsByName(name)[0].disabled = !focus;
-  }
+  for (const name of ["direction", "depth"]) document.getElementsByName(name)[0].disabled = !focus;
   byId("graph-note").replaceChildren(...note);
   drawResults(chart, graph, (result) => {
     const link = stateLink("a.refocus", "◎", { focus: result.id }, "graph");

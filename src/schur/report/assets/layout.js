@@ -8,8 +8,8 @@ const COLUMN_GAP = { least: 44, most: 130 };
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-// Gives each node a column after all of its sources, and then moves it up to its first user.
-// An edge that closes a cycle is left to point backwards.
+// Gives each node a column after its sources and not before its `earliest`, and then moves it up
+// to its first user. An edge that closes a cycle is left to point backwards.
 function assignColumns(nodes, edges) {
   const users = new Map(nodes.map((node) => [node, []]));
   for (const edge of edges) users.get(edge.from).push(edge.to);
@@ -23,7 +23,7 @@ function assignColumns(nodes, edges) {
   const usersFirst = [];
   nodes.forEach(visit);
   const later = (node) => users.get(node).filter((user) => place.get(user) < place.get(node));
-  for (const node of nodes) node.column = 0;
+  for (const node of nodes) node.column = node.earliest ?? 0;
   for (const node of [...usersFirst].reverse()) {
     for (const user of later(node)) user.column = Math.max(user.column, node.column + 1);
   }

@@ -99,8 +99,17 @@ function pruneToTree({ nodes, edges }) {
 }
 
 // An edge that a longer path implies is set aside, unless a certificate uses it.
-function wholeGraph(results) {
+// With `dots`, cited-only results are small circles, and the first columns are left to them.
+function wholeGraph(results, dots) {
   const graph = graphOf(results);
+  if (dots) {
+    const cited = graphOf(results.filter(({ status }) => status === "cited"));
+    assignColumns(cited.nodes, cited.edges);
+    const deepest = Math.max(0, ...cited.nodes.map(({ column }) => column));
+    for (const node of graph.nodes) {
+      Object.assign(node, node.result.status === "cited" ? { dot: true } : { earliest: deepest });
+    }
+  }
   assignColumns(graph.nodes, graph.edges);
   const shown = new Set(results);
   const beneath = new Map(results.map((result) => [result, distances(result, "beneath", Infinity)]));
@@ -118,7 +127,9 @@ function drawResults(chart, graph, action = () => "") {
   for (const node of graph.nodes) {
     const { result } = node;
     const link = linkTo(result, statusMark(result.status), titleOf(result, result.short || undefined));
+    link.title = result.id;
     node.element = element(`div.node.result-node.is-${result.status}`, {}, link, action(result));
+    node.element.classList.toggle("dot", Boolean(node.dot));
     node.element.classList.toggle("centre", node === graph.centre);
     node.element.classList.toggle("narrow", !graph.centre);
     node.element.classList.toggle("crowded", Boolean(graph.centre) && crowd[node.column] > crowded);
