@@ -70,7 +70,9 @@ def mean_outer(left: Array, right: Array) -> Array:
     """The mean of `left right'` in each group, for two columns."""
     count = max(left.shape[3], right.shape[3])
     left, right = (np.broadcast_to(side, (*side.shape[:3], count))[:, 0] for side in (left, right))
-    return (left.transpose(1, 0, 2) @ right.transpose(1, 2, 0)).transpose(1, 2, 0)[..., None] / count
+    return (left.transpose(1, 0, 2) @ right.transpose(1, 2, 0)).transpose(1, 2, 0)[
+        ..., None
+    ] / count
 
 
 def cholesky(covariance: Array, floor_of: Callable[[int, Array], float]) -> Array:

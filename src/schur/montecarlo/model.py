@@ -45,7 +45,7 @@ class Model:
         self._states: list[str] = []
         self._next: dict[str, Node] = {}
         self._rounds: list[Round] = []
-        self.choosing = False
+        self._choosing = False
 
     def is_linear_gaussian(self, *nodes: Node | None) -> bool:
         gaussian = all(family == GAUSSIAN for family in self.tape.sources.values())
@@ -73,7 +73,7 @@ class Model:
                 self._choose(statement)
             case tree.Loop(body):
                 self._repeat(body)
-            case tree.Assume(relations) if self.choosing:  # The instance meets the earlier ones.
+            case tree.Assume(relations) if self._choosing:  # The instance meets the earlier ones.
                 for relation in relations:
                     self._restrict(self.condition(relation))
 
@@ -104,7 +104,7 @@ class Model:
             self._rounds[-1].covariances.append(covariance)
 
     def _choose(self, statement: tree.Choose) -> None:
-        self.choosing = True
+        self._choosing = True
         scene = Scene(
             self.tape,
             self._shape(statement.shape),
@@ -118,7 +118,7 @@ class Model:
         self.history.append(choice)
 
     def _repeat(self, body: Iterable[tree.Statement]) -> None:
-        self.choosing = True
+        self._choosing = True
         self._rounds = []
         for _ in range(self.setup.rounds):
             self._open_round()

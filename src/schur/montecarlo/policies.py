@@ -86,8 +86,9 @@ def constant(scene: Scene) -> Node:
 
 
 def _fixed(scene: Scene) -> Node:
+    """Some option with a positive entry, as `assume` lines tend to want."""
     options = sites(scene) if scene.is_site and scene.tape.rng.random() < 0.5 else scene.menu
-    usable = options[:, :, options.any(axis=(0, 1))]
+    usable = options[:, :, options.max(axis=(0, 1)) > 0]
     return scene.tape.constant(scene.tape.rng.choice(usable, axis=2))
 
 
@@ -115,7 +116,7 @@ def _random(scene: Scene) -> Node:
 
 def _best_site(scene: Scene, exploration: float) -> Node:
     if not scene.is_site:
-        return _sign(scene) if scene.looks_at else _threshold(scene)
+        return _sign(scene) if scene.looks_at else constant(scene)
     if belief := not scene.looks_at and scene.belief(-1):
         return pick(sites(scene), partial(_upper_bound, exploration), *belief)
     signal = scene.signal()

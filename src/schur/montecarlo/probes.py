@@ -75,7 +75,7 @@ def probe(model: Model, relation: tree.Relation) -> Probe:
     if isinstance(relation, tree.Law):
         return _estimated_law(model, relation)
     condition = model.condition(relation)
-    if condition.matrix.constant and not model.history and not model.choosing:
+    if condition.matrix.constant:
         raise Untestable("nothing in it is random")
     return _estimated(condition) if condition.matrix.estimated else _pathwise(model, condition)
 

@@ -86,7 +86,9 @@ class Simulation:
     @np.errstate(all="ignore")
     def tally(self, span: int, stages: bool = False) -> list[Tallies]:
         """The tallies of a span, last in the list. With `stages`, those at each doubling too."""
-        outputs = [node for statistic, kept in self._kept.items() for node in (*statistic.nodes, kept)]
+        outputs = [
+            node for statistic, kept in self._kept.items() for node in (*statistic.nodes, kept)
+        ]
         if not outputs:
             return [[]]
         tape, rng = outputs[0].tape, self._trial.generator(span + 1)
@@ -95,9 +97,14 @@ class Simulation:
         done, total, history = 0, Tallies(), []
         while done < draws:
             count = min(BATCH if span else max(done, FIRST_BATCH), BATCH, draws - done)
-            values = run(tape.draw(rng, count))
+            try:
+                values = run(tape.draw(rng, count))
+            except (Untestable, np.linalg.LinAlgError):
+                return [[(np.array(np.nan),)] * len(self._kept)]
             batch = [
-                statistic.tally(rng, *(_table(values[n], values[kept], count) for n in statistic.nodes))
+                statistic.tally(
+                    rng, *(_table(values[n], values[kept], count) for n in statistic.nodes)
+                )
                 for statistic, kept in self._kept.items()
             ]
             total = add(total, batch)
@@ -117,7 +124,9 @@ def _table(value: Array, kept: Array, count: int) -> Array:
     """Entries by replicates, less those that an `assume` line excludes."""
     table = value.reshape(-1, value.shape[3])
     if table.shape[1] == 1:
-        return np.broadcast_to(table, (len(table), np.count_nonzero(kept) if kept.size > 1 else count))
+        return np.broadcast_to(
+            table, (len(table), np.count_nonzero(kept) if kept.size > 1 else count)
+        )
     return table if kept.all() else table.compress(kept.ravel() > 0, axis=1)
 
 

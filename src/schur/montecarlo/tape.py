@@ -150,7 +150,9 @@ class Tape:
             for node, family in self.sources.items()
         }
 
-    def replay(self, outputs: Iterable[Node]) -> Callable[[Mapping[Node, Array]], dict[Node, Array]]:
+    def replay(
+        self, outputs: Iterable[Node]
+    ) -> Callable[[Mapping[Node, Array]], dict[Node, Array]]:
         """A function from the noise to the outputs, which runs only the steps that they need."""
         kept = set(outputs)
         needed = ancestors(kept)

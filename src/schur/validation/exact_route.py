@@ -1,0 +1,36 @@
+"""The exact route: each claim against conditioning in rationals, worked out from the model."""
+
+from collections.abc import Sequence
+
+from schur import exact, tree
+from schur.validation.cases import Case
+from schur.validation.results import Outcome
+
+
+def check_exactly(
+    program: tree.Program, claim: tree.Claim, cases: Sequence[Case], effort: int
+) -> Outcome:
+    """On the cases, and then on whatever the refuter aims at within `effort`."""
+    held: list[Case] = []
+    obstacle = "no instance that satisfies the hypotheses was found"
+    found = None
+    for case in cases:
+        finding = exact.evaluate(program, claim, case.instance)
+        if finding.status == "holds":
+            held.append(case)
+        elif finding.status == "not-evaluable":
+            obstacle = finding.reason
+        elif found := exact.counterexample(program, claim, case.instance):
+            break
+    if found := found or exact.refute(program, claim, effort):
+        return Outcome("exact", "rejected", found.reason, len(held) + 1, witness=str(found))
+    if not held:
+        return Outcome("exact", "untested", obstacle)
+    return Outcome(
+        "exact",
+        "passed",
+        "it holds exactly on each instance, and a search found no counterexample",
+        len(held),
+        sensitivity="any error on these instances",
+        regimes=tuple(sorted({regime for case in held for regime in case.regimes})),
+    )
