@@ -12,6 +12,7 @@ import shutil
 import signal
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -21,6 +22,9 @@ from schur.errors import SchurError
 
 MANIFEST = ".schur-files"
 _MANIFEST_HEADING = "# Written by schur, which replaces or removes these files and no others.\n"
+_STAGING = ".schur-staging-"
+_ABANDONED_SECONDS = 3600
+"""A staging folder that has been idle this long was left by a run that was killed."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,10 @@ def staged(folder: Path) -> Iterator[Stage]:
         raise SchurError(f"{folder}: not a folder")
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=".schur-staging-", dir=folder))
+    for left in folder.glob(f"{_STAGING}*"):
+        if left.lstat().st_mtime < time.time() - _ABANDONED_SECONDS:
+            shutil.rmtree(left, ignore_errors=True)
+    staging = Path(tempfile.mkdtemp(prefix=_STAGING, dir=folder))
     try:
         yield Stage(folder, staging)
     finally:

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import os
 import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
+
+from schur.errors import SchurError
 
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]
@@ -22,33 +25,50 @@ def spread(
     task: str,
     progress: Progress,
     batch: int = 1,
+    cores: int | None = None,
 ) -> Iterator[Result]:
     """`function(*job)` for each job, in order. A batch is as many jobs as repay a new process."""
+    workers = min(cores or _all_cores(), len(jobs) // batch)
+    if workers > 1:
+        results = _in_processes(function, jobs, workers, batch)
+    else:
+        results = (function(*job) for job in jobs)
     if jobs:
         progress(task, 0, len(jobs))
-    for done, result in enumerate(_results(function, jobs, batch), 1):
+    for done, result in enumerate(results, 1):
         progress(task, done, len(jobs))
         yield result
 
 
-def _results(
-    function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], batch: int
+def _all_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _in_processes(
+    function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], workers: int, batch: int
 ) -> Iterator[Result]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = min(cores or 1, len(jobs) // batch)
-    if workers < 2:
-        yield from (function(*job) for job in jobs)
-        return
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(workers, initializer=_prepare_worker)
     try:
         yield from pool.map(function, *zip(*jobs, strict=True), chunksize=batch)
+    except BrokenExecutor:
+        raise SchurError("a worker process was killed, perhaps for want of memory") from None
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def _prepare_worker() -> None:
-    """Ctrl-C ends a worker at once and without a traceback. The cores are already all in use."""
+    """A worker ends at once on Ctrl-C, without a traceback, and never outlives its parent."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,4 +1,5 @@
 import errno
+import os
 import signal
 from pathlib import Path
 
@@ -89,3 +90,12 @@ def test_an_interrupt_waits_for_the_renames(tmp_path, monkeypatch):
     signal.signal(signal.SIGINT, handler)
     assert set(snapshot(tmp_path)) == {MANIFEST, *NEW}
     assert stale_files(tmp_path, NEW) == []
+
+
+def test_what_a_killed_run_left_is_cleared_later(tmp_path):
+    recent, old = tmp_path / ".schur-staging-recent", tmp_path / ".schur-staging-old"
+    recent.mkdir()
+    old.mkdir()
+    os.utime(old, (0, 0))
+    write_folder(tmp_path, NEW)
+    assert (recent.exists(), old.exists()) == (True, False)

@@ -135,6 +135,8 @@ def test_what_a_page_says_stays_text(tmp_path, report, text):
 
 def test_latex_that_cannot_be_typeset_is_shown_as_typed():
     assert ">\\nonsense{a &lt; b}</code>" in formula(r"\nonsense{a < b}")
+    assert formula("{" * 100_000).startswith("<code")
+    assert formula(r"\def\a{" + "{" * 1000 + r"\a" + "}" * 1000 + r"}\a").startswith("<code")
     assert formula(r"\alpha*\beta").startswith("<math>")
 
 

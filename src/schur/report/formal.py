@@ -147,9 +147,7 @@ class Formal:
                 result_list(beneath),
             ),
             cited and tag("p", "Facts with nothing formal behind them: ", separated(cited), "."),
-            self._view.status == "grounded"
-            and tag("p", "Every result beneath it is proved.")
-            or None,
+            tag("p", "Every result beneath it is proved.") if grounded else None,
         )
 
     def _basis(self, label: str) -> Html:

@@ -9,6 +9,9 @@ from schur.library.markup import find_formulas
 from schur.report.html import Html, join, tag
 
 LONG_FORMULA = 24
+# The converter recurses: deep nesting, typed out or made by a macro, would overflow its stack.
+LONGEST_FORMULA = 4000
+_DEFINES_MACRO = re.compile(r"\\(?:[a-z]*command|[egx]?def|let|Declare[a-zA-Z]*)(?![a-zA-Z])")
 _CONVERTER = LatexToMathML(
     macros={
         "hbox": r"\text{#1}",
@@ -28,6 +31,8 @@ _ELEMENT = re.compile(r"(<mo(?: [^>]*)?>(?:[=≤≥≔∼⪰≻⊆⟹+−]|&lt;|
 @lru_cache(maxsize=4096)
 def formula(latex: str, display: bool = False) -> Html:
     """LaTeX that cannot be typeset is shown as it was typed."""
+    if len(latex) > LONGEST_FORMULA or _DEFINES_MACRO.search(latex):
+        return tag("code.latex", latex, title="Not typeset: it is too long, or defines a macro")
     source = _STAR_AFTER_LETTER.sub(r"\1 *", latex).replace("\\\n", "\\ ")
     try:
         mathml = _CONVERTER.convert_with_local_state(source, displaystyle=display)
