@@ -137,7 +137,7 @@ class _Search:
 
     def divide(self, matrix: Poly) -> None:
         """Takes out an invertible matrix, where what is left is simpler or already known."""
-        ring, identity = self.ring, self.ring.identity(matrix.side)
+        identity = self.ring.identity(matrix.side)
         inverses: list[Inverse] = list(self.known.inverses.values())
         for inverse in inverses:
             pair = (inverse.letter, inverse.matrix)

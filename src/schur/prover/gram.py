@@ -11,9 +11,10 @@ from schur.prover.halves import Families, Family
 from schur.prover.knowledge import Knowledge
 from schur.prover.lemma import Lemma, Square, by, congruence, shift
 from schur.prover.linear import Span, Vector, as_squares
-from schur.tree import ONE
+from schur.tree import ONE, SCALAR
 
 MAX_CELLS = 900
+MAX_CELLS_TO_VARY = 60
 MAX_FACES = 4
 Cell = tuple[int, int, int]
 """A family, and two of its halves."""
@@ -29,12 +30,14 @@ def sum_of_squares(
     """
     basis: Basis = [(family, list(halves)) for family, halves in families.items()]
     for _ in range(MAX_FACES):
-        solutions = _solve(known, goal, basis, reduced)
-        if solutions is None:
+        system = _system(known, goal, basis, reduced)
+        solutions = system and _solve(known, *system, set())
+        if not system or not solutions:
             return None
         particular, free = solutions
-        if (squares := _as_squares(basis, particular)) is not None:
-            return _conclude(known, goal, squares)
+        for weights in _simple_choices(known, *system, particular, free):
+            if (squares := _as_squares(basis, weights)) is not None:
+                return _conclude(known, goal, squares)
         if not (free and numeric):
             return None
         from schur.prover import sdp  # NumPy is slow to load, and seldom needed
@@ -63,7 +66,7 @@ def _mix(halves: list[Poly], weights: list[Coefficient]) -> Poly:
 def _cells(basis: Basis) -> Iterator[tuple[Cell, Poly]]:
     """Diagonals first, so that the weights left free are those of cross terms."""
     for diagonal in (True, False):
-        for index, ((factors, middle, traced), halves) in enumerate(basis):
+        for index, ((factors, middle, traced, _), halves) in enumerate(basis):
             for j, right in enumerate(halves):
                 weighted = middle.poly @ right if middle else right
                 weighted = reduce(mul, (factor.poly for factor in factors), weighted)
@@ -73,26 +76,36 @@ def _cells(basis: Basis) -> Iterator[tuple[Cell, Poly]]:
                     yield (index, i, j), cell.ring.trace(cell) if traced else cell
 
 
-def _solve(
+def _system(
     known: Knowledge, goal: Poly, basis: Basis, reduced: bool
-) -> tuple[Vector, list[Vector]] | None:
-    """One solution and the free directions, without the halves whose square must have weight 0."""
+) -> tuple[Poly, dict[Cell, Poly]] | None:
+    """The goal and the polynomial of each cell, in the same normal form."""
     count = sum(len(halves) * (len(halves) + 1) // 2 for _, halves in basis)
     if count > MAX_CELLS:
         return None
     known.budget.spend(2 * count)
-    polys: dict[Cell | None, Poly] = {None: goal, **dict(_cells(basis))}  # type: ignore[dict-item]
+    cells = dict(_cells(basis))
+    if goal.shape == SCALAR:
+        scalar = known.ring.as_scalar
+        goal, cells = scalar(goal), {cell: scalar(poly) for cell, poly in cells.items()}
     version = -1 if reduced else known.ideal.version
     while version != known.ideal.version:
         version = known.ideal.version
-        polys = {cell: known.ideal.reduce(poly)[0] for cell, poly in polys.items()}
-    target, idle = polys.pop(None), set()  # type: Poly, set[tuple[int, int]]
+        goal = known.ideal.reduce(goal)[0]
+        cells = {cell: known.ideal.reduce(poly)[0] for cell, poly in cells.items()}
+    return goal, cells
+
+
+def _solve(
+    known: Knowledge, goal: Poly, cells: dict[Cell, Poly], idle: set[tuple[int, int]]
+) -> tuple[Vector, list[Vector]] | None:
+    """One solution and the free directions, without `idle` halves or those that can only be so."""
     while True:
         span: Span[Cell] = Span()
-        live = [c for c in polys if c and c[:2] not in idle and (c[0], c[2]) not in idle]
+        live = [c for c in cells if c[:2] not in idle and (c[0], c[2]) not in idle]
         known.budget.spend(len(live))
-        free = [relation for cell in live if (relation := span.add(cell, polys[cell].terms))]
-        rest, particular = span.express((-target).terms)
+        free = [relation for cell in live if (relation := span.add(cell, cells[cell].terms))]
+        rest, particular = span.express((-goal).terms)
         if rest:
             return None
         movable = {cell for direction in free for cell in direction}
@@ -102,7 +115,18 @@ def _solve(
         newly_idle = {cell[:2] for cell in fixed if cell not in particular}
         if not newly_idle or not free:
             return particular, free
-        idle |= newly_idle
+        idle = idle | newly_idle
+
+
+def _simple_choices(
+    known: Knowledge, goal: Poly, cells: dict[Cell, Poly], particular: Vector, free: list[Vector]
+) -> Iterator[Vector]:
+    """The solution at hand, and those that do without one of the squares that are in doubt."""
+    yield particular
+    doubtful = dict.fromkeys(c[:2] for direction in free for c in direction if c[1] == c[2])
+    for half in doubtful if len(cells) <= MAX_CELLS_TO_VARY else ():
+        if solutions := _solve(known, goal, cells, {half}):
+            yield solutions[0]
 
 
 def _as_squares(basis: Basis, weights: Vector) -> list[tuple[Square, bool]] | None:
@@ -111,7 +135,7 @@ def _as_squares(basis: Basis, weights: Vector) -> list[tuple[Square, bool]] | No
     for (index, i, j), weight in weights.items():
         forms[index][i][j] = forms[index][j][i] = weight
     squares = []
-    for ((factors, middle, traced), halves), form in zip(basis, forms, strict=True):
+    for ((factors, middle, traced, _), halves), form in zip(basis, forms, strict=True):
         if (parts := as_squares(form)) is None:
             return None
         squares += [((c, factors, middle, _mix(halves, v)), bool(traced)) for c, v in parts]

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from schur.kernel.ring import Coefficient, Poly, commute
 from schur.prover.ideal import char_of, word_of
 from schur.prover.knowledge import Knowledge
-from schur.prover.lemma import Lemma, by
-from schur.prover.middles import letter_psd, middles_for
+from schur.prover.lemma import Lemma, by, congruence
+from schur.prover.middles import letter_psd, middles_for, scalar_signs
 from schur.prover.rewriting import divide
 from schur.tree import ONE, SCALAR, Size
 
@@ -28,6 +28,7 @@ class Family(NamedTuple):
     factors: tuple[Lemma, ...]
     middle: Lemma | None
     traced: Size | None
+    rows: Size
 
 
 Families = dict[Family, dict[Poly, None]]
@@ -111,18 +112,19 @@ class Halves:
                 word[depth : len(word) - depth],
                 ring.word(word[len(word) - depth :], size),
             )
-            if not inner and sign >= 0:
+            if not inner and not self._opens(scalars, word, half):
                 self._offer(sign, scalars, None, half, traced)
-            elif len(inner) == 1 and sign >= 0 and (middle := letter_psd(self.known, inner)):
-                self._offer(sign, scalars, *self._through_inverse(middle, half), traced)
+            elif len(inner) == 1 and (sign >= 0 or self._scalar_patterns):
+                if middle := letter_psd(self.known, inner):
+                    self._offer(sign, scalars, *self._through_inverse(middle, half), traced)
             if not inner and half.shape[0] == ONE:
                 self._read_scalars(sign, scalars, word, depth, size, traced)
             for pattern in self._patterns.get(inner, ()):
                 rest = divide(scalars, pattern.scalars)
                 if rest is not None and pattern.block.shape[1] == half.shape[0]:
                     w = pattern.block @ half
-                    if sign * pattern.coefficient >= 0 and self._may_use(pattern, w):
-                        self._offer(abs(sign), rest, pattern.middle, w, traced)
+                    if self._may_use(pattern, w):
+                        self._offer(sign * pattern.coefficient, rest, pattern.middle, w, traced)
             if len(inner) < 2 or inner[0] != self.known.mirror(inner[-1]):
                 return
             depth += 1
@@ -143,8 +145,15 @@ class Halves:
                 closed = word_of(letter.argument).translate(self._symmetric)
                 opened = word[:depth] + closed + word[depth:]
                 self._read_word(sign, scalars.replace(char, "", 1), opened, size, traced)
-        if sign < 0:
-            self._offer(sign, scalars, None, self.ring.word(word[depth:], size), traced)
+
+    def _opens(self, scalars: str, word: str, half: Poly) -> bool:
+        """Whether the one trace among the scalars is better read as a square than as a weight."""
+        letters = [self.ring.letters[char] for char in scalars if scalars.count(char) % 2]
+        traces = [letter.argument for letter in letters if letter.kind == "trace"]
+        if len(traces) != 1 or half.shape[0] != ONE or (word and traces[0].shape != SCALAR):
+            return False
+        closed = word_of(traces[0]).translate(self._symmetric)
+        return len(closed) > 1 and closed == self.known.mirror(closed)
 
     def _may_use(self, pattern: _Pattern, w: Poly) -> bool:
         if not pattern.whole_only:
@@ -165,7 +174,7 @@ class Halves:
         self, sign: Coefficient, scalars: str, middle: Lemma | None, half: Poly, traced: Size | None
     ) -> None:
         for factors, root in self._weights(sign, scalars):
-            family = Family(factors, middle, traced)
+            family = Family(factors, middle, traced, half.shape[0])
             scalar = Poly(self.ring, SCALAR, {(root, ""): 1})
             self.families.setdefault(family, {})[half * scalar if root else half] = None
 
@@ -189,10 +198,18 @@ class Halves:
                 inverse = self.known.inverses.get(char)
                 direct = inverse and self.reduced and char_of(inverse.matrix)
                 odd, root = (odd + direct, root + char) if direct else (odd + char, root)
-        factors = [letter_psd(self.known, char) for char in sorted(odd)]
-        if not all(factors):
-            return None
-        return tuple(filter(None, factors)), commute(root[:1], root[1:])
+        factors = scalar_signs(self.known, odd)
+        return None if factors is None else (factors, "".join(sorted(root)))
+
+    def read_leftovers(self) -> None:
+        """What a sum in the middle subtracts, and the goal does not, other squares must add back."""
+        for (factors, middle, *_), halves in list(self.families.items()):
+            sums = [lemma for lemma in (*factors, middle) if lemma and len(lemma.poly.terms) > 1]
+            for half in list(halves) if sums else ():
+                square = congruence(middle, half, *factors).poly
+                if square.shape == self.goal.shape:
+                    extra = {m: -c for m, c in square.terms.items() if m not in self.goal.terms}
+                    self.read(Poly(self.ring, square.shape, extra))
 
     def enrich(self, *polys: Poly) -> None:
         """Adds the halves that cancellation may have hidden: the ends of all terms."""
@@ -205,7 +222,7 @@ class Halves:
         short = sorted(ends, key=lambda end: len(word_of(end)))[:MAX_EXTRA_HALVES]
         for family, halves in self.families.items():
             inverted = family.middle and ring.letters.get(char_of(family.middle.poly))
-            rows = next(iter(halves)).shape[0]
+            rows = family.rows
             for end in short if family.traced is None else ():
                 if end.shape[0] == rows:
                     is_inverse = inverted and inverted.kind == "pinv"
@@ -217,13 +234,15 @@ class Halves:
     def widen(self) -> None:
         """Adds every known middle for the halves found so far, and products of scalar hypotheses."""
         found = {h: f for f, halves in self.families.items() for h in halves if f.traced is None}
-        found.setdefault(self.ring.identity(self.goal.side), Family((), None, None))
+        found.setdefault(self.ring.identity(self.goal.side), Family((), None, None, self.goal.side))
         for half, family in list(found.items())[:MAX_EXTRA_HALVES]:
             for middle, w in middles_for(self.known, half):
-                self.families.setdefault(family._replace(middle=middle), {})[w] = None
+                self.families.setdefault(family._replace(middle=middle, rows=w.shape[0]), {})[w] = (
+                    None
+                )
         if self.goal.shape == SCALAR:
             scalars = [lemma for lemma in self.known.hypotheses if lemma.poly.is_scalar][-8:]
             for count in (1, 2):
                 for factors in combinations_with_replacement(scalars, count):
-                    family = self.families.setdefault(Family(factors, None, None), {})
+                    family = self.families.setdefault(Family(factors, None, None, ONE), {})
                     family[self.ring.identity(ONE)] = None

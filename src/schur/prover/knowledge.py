@@ -55,6 +55,8 @@ class Knowledge(ABC):
     def __init__(self, ring: Ring, budget: Budget) -> None:
         self.ring, self.budget = ring, budget
         self.ideal = Ideal(ring, budget)
+        self.depth = 0
+        """How many goals are waiting on the present one."""
         self.equations: dict[Poly, Lemma] = {}
         """Equations as they were given or proved, for goals that repeat one."""
         self.semidefinite: dict[Poly, Lemma] = {}

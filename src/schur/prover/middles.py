@@ -38,6 +38,12 @@ def letter_psd(known: Knowledge, char: str) -> Lemma | None:
     return lemma
 
 
+def scalar_signs(known: Knowledge, scalars: str) -> tuple[Lemma, ...] | None:
+    """That each of these scalars is nonnegative."""
+    signs = [letter_psd(known, char) for char in sorted(scalars)]
+    return tuple(filter(None, signs)) if all(signs) else None
+
+
 def inverse_symmetry(matrix: Poly, symmetric: Lemma) -> Lemma:
     """From `M' - M = 0`, that `X' - X = 0` for `X = M^+`."""
     if not symmetric.poly.terms:

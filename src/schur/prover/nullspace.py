@@ -19,7 +19,7 @@ from schur.prover.linear import Span, ratio
 from schur.prover.middles import middles_for
 from schur.tree import SCALAR, Size
 
-COMPLETION_STEPS = (150, 2_500, 40_000)
+COMPLETION_STEPS = (800, 4_000, 40_000)
 MAX_SUMMANDS = 12
 MAX_HALF_WORDS = 24
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from itertools import permutations
+from itertools import combinations, permutations
 
 from schur.kernel.ring import Poly, Terms
 from schur.prover.determinants import relate_determinants
@@ -13,7 +13,7 @@ from schur.prover.halves import Halves
 from schur.prover.ideal import char_of, word_of
 from schur.prover.knowledge import DEEP, NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, shift
-from schur.prover.lifting import lift
+from schur.prover.lifting import lift, lower_bound
 from schur.prover.middles import letter_psd
 from schur.prover.rewriting import Rewriter
 from schur.tree import SCALAR, Size
@@ -33,6 +33,9 @@ def prove_psd(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     if link and (lemma := _gram(known, lifted, reduced=False)):
         return shift(lemma, link)
 
+    if lemma := lower_bound(known, lifted, effort):
+        return shift(lemma, link) if link else lemma
+
     def modulo_rules(numeric: bool) -> Lemma | None:
         lemma = _gram(known, lifted, True, numeric) if link else None
         return shift(lemma, link) if lemma and link else _gram(known, goal, True, numeric)
@@ -50,7 +53,7 @@ def prove_psd(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     for tactic in _REWRITINGS:
         if lemma := tactic(known, goal, effort):
             return lemma
-    return modulo_rules(numeric=True) or _by_lyapunov(known, goal) if effort == DEEP else None
+    return modulo_rules(numeric=True) if effort == DEEP else None
 
 
 def _gram(known: Knowledge, goal: Poly, reduced: bool, numeric: bool = False) -> Lemma | None:
@@ -65,6 +68,10 @@ def _gram(known: Knowledge, goal: Poly, reduced: bool, numeric: bool = False) ->
         halves.read(source)
         if lemma := attempt():
             return lemma
+    size = sum(map(len, halves.families.values()))
+    halves.read_leftovers()
+    if size != sum(map(len, halves.families.values())) and (lemma := attempt()):
+        return lemma
     if not numeric:
         return None
     for source in sources:
@@ -101,15 +108,23 @@ def _prepare(known: Knowledge, goal: Poly, effort: int) -> None:
 
 
 def _order_determinants(known: Knowledge, goal: Poly) -> None:
-    letters = {**dict.fromkeys(goal.letters), **dict.fromkeys(known.ideal.reduce(goal)[0].letters)}
-    letters.update(known.ideal.met)
-    found = [known.ring.letters[c].argument for c in letters if known.ring.letters[c].kind == "det"]
-    found = [m for m in found[:8] if m.side not in known.ideal.partitions or m in found[:2]]
-    found += dict.fromkeys(known.ring.identity(matrix.side) for matrix in found)
-    for smaller, larger in permutations(found, 2):
-        if smaller.shape == larger.shape and (low := known.prove_psd(smaller, QUICK)):
-            if gap := known.prove_psd(larger - smaller, NORMAL):
-                known.learn_psd(by("det_monotone", low, gap), given=True)
+    """Compares each determinant of the goal with those that it may exceed or fall short of."""
+    letters = known.ring.letters
+    own = [letters[char].argument for char in goal.letters if letters[char].kind == "det"]
+    met = [letters[char].argument for char in known.ideal.met if letters[char].kind == "det"]
+    for matrix in own:
+        akin = [m for m in met if not m.terms.keys().isdisjoint(matrix.terms)]
+        for other in dict.fromkeys([*own, *akin[:6], known.ring.identity(matrix.side)]):
+            for low, high in permutations((matrix, other)) if other.shape == matrix.shape else ():
+                gap = low != high and known.prove_psd(high - low, QUICK)
+                if gap and (smaller := known.prove_psd(low, NORMAL)):
+                    known.learn_psd(by("det_monotone", smaller, gap), given=True)
+
+
+def _in_normal_form(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    normal, equation = known.ideal.reduce(goal)
+    lemma = known.prove_psd(normal, effort) if len(normal.terms) < len(goal.terms) else None
+    return lemma and shift(lemma, equation)
 
 
 def _by_unfolding(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
@@ -237,37 +252,65 @@ def _by_trace_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     return _gram(local, goal, reduced=True, numeric=effort == DEEP)
 
 
-def _by_lyapunov(known: Knowledge, goal: Poly) -> Lemma | None:
-    """For products of commuting matrices, and for the order of square roots."""
-    ring = known.ring
-    if goal.shape == SCALAR or not (symmetric := known.prove_zero(goal.T - goal, QUICK)):
+def _by_commuting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """Adds the products of up to three semidefinite matrices that commute."""
+    letters = (
+        letter_psd(known, c) for c in goal.letters if known.ring.letters[c].shape == goal.shape
+    )
+    given = [lemma for lemma in known.hypotheses if lemma.poly.shape == goal.shape]
+    factors = list({p.poly: p for p in (*given, *filter(None, letters))}.values())[:5]
+    products: dict[tuple[Lemma, ...], Lemma | None] = {(p,): p for p in factors}
+    for count in (2, 3) if goal.shape != SCALAR else ():
+        for chosen in combinations(factors, count):
+            first = products[chosen[:-1]]
+            products[chosen] = first and _product(known, first, chosen[-1])
+    found = [lemma for chosen, lemma in products.items() if lemma and chosen[1:]]
+    if not found:
         return None
-    weights = [lemma for lemma in known.hypotheses if lemma.poly.shape == goal.shape]
-    letters = [lemma for lemma in weights if char_of(lemma.poly) in goal.letters]
-    if len(letters) > 1:
-        weights.insert(0, by("squares", *((1, (), p, ring.identity(goal.side)) for p in letters)))
-    for weight in weights[:6]:
+    local = known.fork()
+    local.hypotheses += found
+    return _already_known(local, goal) or _gram(local, goal, True, numeric=effort == DEEP)
+
+
+def _product(known: Knowledge, first: Lemma, second: Lemma) -> Lemma | None:
+    ring, p, q = known.ring, first.poly, second.poly
+    commute = known.by_reduction(p @ q - q @ p)
+    symmetric = commute and known.by_reduction((p @ q).T - p @ q)
+    twice = by("squares", (2, (), second, p))
+    equal = symmetric and known.by_reduction(p @ p @ q + p @ q @ p - twice.poly)
+    if not (commute and symmetric and equal):
+        return None
+    null = ring.apply("pinv", p) @ p - ring.identity(p.side)
+    in_range = combine((1, commute, null), (q, by("penrose", p, 0), 1))
+    return by("lyapunov", p @ q, first, shift(twice, equal), symmetric, in_range)
+
+
+def _by_lyapunov(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """`C >= 0` from `S C + C S >= 0`: so squares that are ordered have ordered roots."""
+    ring = known.ring
+    letters = [p for p in known.hypotheses if p.poly.shape == goal.shape and char_of(p.poly)]
+    if goal.shape == SCALAR or not letters or len(goal.terms) > 3 or known.depth > 1:
+        return None
+    total = by("squares", *((1, (), p, ring.identity(goal.side)) for p in letters))
+    for weight in (total, *letters[:3]) if letters[1:] else letters:
         s = weight.poly
-        in_range = known.prove_zero(goal @ ring.apply("pinv", s) @ s - goal, NORMAL)
-        if not in_range:
-            continue
-        local = known.fork()
-        for other in weights:
-            if (
-                other is not weight
-                and not known.ideal.reduce(s @ other.poly - other.poly @ s)[0].terms
-            ):
-                local.learn_psd(congruence(other, s), given=True)
-        if product := local.prove_psd(s @ goal + goal @ s, NORMAL):
+        if (
+            (product := known.prove_psd(s @ goal + goal @ s, QUICK))
+            and (symmetric := known.prove_zero(goal.T - goal, effort))
+            and (in_range := known.prove_zero(goal @ ring.apply("pinv", s) @ s - goal, effort))
+        ):
             return by("lyapunov", goal, weight, product, symmetric, in_range)
     return None
 
 
 _REWRITINGS: tuple[Callable[[Knowledge, Poly, int], Lemma | None], ...] = (
     _as_projector,
+    _in_normal_form,
     _by_unfolding,
     _under_the_trace,
     _by_cauchy_schwarz,
     _by_conjugation,
     _by_trace_bound,
+    _by_commuting,
+    _by_lyapunov,
 )

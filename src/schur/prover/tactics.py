@@ -18,8 +18,6 @@ MAX_DEPTH = 40
 
 
 class Prover(Knowledge):
-    depth = 0
-
     def _attempt(
         self, kind: str, goal: Poly, effort: int, tactic: Callable[[], Lemma | None]
     ) -> Lemma | None:
