@@ -1,5 +1,8 @@
 from hypothesis import HealthCheck, settings
 
+# The corpus is the input of tests: our own pytest plugin must not take its files for tests.
+collect_ignore_glob = ["*.schur"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -15,6 +15,7 @@ COMMANDS = {
     "prove": "regenerate the certificates and derivations",
     "replay": "check the stored certificates with the kernel alone",
     "validate": "run the exact, simulation and solver checks",
+    "test": "compare a Python function with exact answers",
     "report": "write the static site",
     "structure": "check a library's dependencies, links and tags",
     "graph": "print the dependency graph as JSON or DOT",

@@ -9,8 +9,9 @@ lengths are measured by regressing a few fixed random vectors, the probes, along
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import sqrt
 from typing import Any
 
@@ -130,8 +131,8 @@ def in_float64(joint: Joint) -> Solution | None:
 def in_double_double(joint: Joint) -> Solution | None:
     """By iterative refinement of the weights, with residuals in double-double.
 
-    For any weights `W` and their residual `E = B - A W`, `B' A^-1 B = W' (B + E) + E' A^-1 E`.
-    Only the last term is left to float64, and it is of second order in `E`.
+    For any weights `W` and their residual `E = B - A W`, `B' A^-1 B = W' B + E' (W + A^-1 E)`.
+    Only the last term needs a solve in float64, and it is of second order in `E`.
     """
     scale = np.sqrt(joint.observed.high.diagonal()) if joint.scale is None else joint.scale
     unit = 1 / power_of_two(scale)[:, None]
@@ -147,41 +148,35 @@ def in_double_double(joint: Joint) -> Solution | None:
     sides = Doubled(right, unit * np.hstack([joint.cross.low, joint.residual.low]))
     prior_var = 0 if joint.prior_var is None else joint.prior_var.high[:, 0]
     weights = Doubled.of(solve(sides.high))
-    for _ in range(REFINEMENTS):
-        residual = sides - observed.inner(weights)
-        step, doubled_sides = solve(residual.high), sides + residual
-        remainder = Doubled.of(np.einsum("ij,ij->j", residual.high, step))
-        var = joint.variances((weights.paired(doubled_sides) + remainder)[:-1]).high
-        shifts = _explained(weights, doubled_sides, residual.high, step, slice(-1, None))
-        mean = (joint.mean + shifts).high[:, 0]
 
-        errors = PRODUCT_ERROR * squares(weights.high.T) + rounding(len(unit)) * squares(step.T)
-        var_error = errors[:-1] + PRODUCT_ERROR * prior_var
+    def explained(index: Index) -> Doubled:
+        remainder = Doubled.of(residual.T @ refined[:, index])
+        return (weights.inner(sides[:, index]) + remainder)[:-1]
+
+    for _ in range(REFINEMENTS):
+        residual = (sides - observed.inner(weights)).high
+        step = solve(residual)
+        refined = weights.high + step
+        remainder = Doubled.of(np.einsum("ij,ij->j", residual, refined))
+        var = joint.variances((weights.paired(sides) + remainder)[:-1]).high
+        mean = (joint.mean + explained([-1])).high[:, 0]
+
+        floor = PRODUCT_ERROR * squares(weights.high.T)
+        curable = rounding(len(unit)) * squares(step.T)
+        var_error = (floor + curable)[:-1] + PRODUCT_ERROR * prior_var
         mean_scale = np.sqrt(abs(var)) + abs(mean) * EPS / TOLERANCE
-        mean_error = np.sqrt(var_error) * np.sqrt(errors[-1]) / (mean_scale + TINY)
+        mean_error = np.sqrt(var_error) * np.sqrt(floor[-1] + curable[-1]) / (mean_scale + TINY)
         error = np.max([var_error / (abs(var) + TINY), mean_error])
-        if error <= TOLERANCE:
+        if error <= TOLERANCE or not (curable > floor).any():
             break
-        if not rounding(len(unit)) * squares(step.T).sum() > PRODUCT_ERROR * errors.size:
-            return None
-        weights = Doubled.of(weights.high + step)
-    else:
+        weights = Doubled.of(refined)
+    if not error <= TOLERANCE:
         return None
 
     def columns(index: Index) -> Array:
-        chosen = np.arange(len(var))[index]
-        explained = _explained(weights, doubled_sides, residual.high, step, chosen)
-        return joint.covariances(explained, index).high
+        return joint.covariances(explained(np.arange(len(var))[index]), index).high
 
     return Solution(mean, var, columns, "double-double", max(error, EPS))
-
-
-def _explained(
-    weights: Doubled, doubled_sides: Doubled, residual: Array, step: Array, index: Index
-) -> Doubled:
-    """Those columns of `B' A^-1 B`, without the row of the data."""
-    remainder = Doubled.of(residual.T @ step[:, index])
-    return (weights.inner(doubled_sides[:, index]) + remainder)[:-1]
 
 
 def _refinement_converges(observed: Doubled, solve: Callable[[Array], Array]) -> bool:
@@ -197,30 +192,31 @@ def _refinement_converges(observed: Doubled, solve: Callable[[Array], Array]) ->
 
 def in_balls(model: Model, observations: int, targets: int, name: str) -> Solution:
     """In ball arithmetic, with more bits until the proven error is below float64's rounding."""
-    for bits in BITS:
-        if observations**2 * (observations + targets) * bits > MAX_WORK * BITS[0]:
-            raise PrecisionError(
-                f"{name} is singular, or too close to it for 26 digits, and at size "
-                f"{observations} more digits would take too long: "
-                "remove redundant observations or give them more noise"
-            )
-        with ctx.workprec(bits):
-            try:
-                law = in_flint(model(balls), name)
-            except ZeroDivisionError:
-                continue
-        mean, var = floats(law.mean), floats(law.var)
-        mean_scale = abs(mean) + np.sqrt(abs(var))
-        if (radii(law.var) <= EPS * abs(var)).all() and (radii(law.mean) <= EPS * mean_scale).all():
-            break
-    else:
+    law_at = cache(lambda bits: in_flint(model(balls), name))
+
+    def resolve(part: Callable[[Solution], Array], scale: Callable[[Array], Array]) -> Array:
+        for bits in BITS:
+            if observations**2 * (observations + targets) * bits > MAX_WORK * BITS[0]:
+                raise PrecisionError(
+                    f"{name} is singular, or too close to it for 26 digits, and at size "
+                    f"{observations} more digits would take too long: "
+                    "remove redundant observations or give them more noise"
+                )
+            with ctx.workprec(bits), suppress(ZeroDivisionError):
+                values = part(law_at(bits))
+                if (radii(values) <= EPS * scale(rounded := floats(values))).all():
+                    return rounded
         raise _singular(name)
+
+    var = resolve(lambda law: law.var, abs)
+    spread = np.sqrt(abs(var))
+    mean = resolve(lambda law: law.mean, lambda mean: abs(mean) + spread)
     if not np.isfinite(mean).all():
         raise PrecisionError("the posterior mean is too large for float64: pass exact=True")
 
     def columns(index: Index) -> Array:
-        with ctx.workprec(bits):
-            return floats(law.columns(index))
+        scale = np.outer(spread, spread[index])
+        return resolve(lambda law: law.columns(index), lambda cov: abs(cov) + scale)
 
     return Solution(mean, var, columns, "multiprecision")
 

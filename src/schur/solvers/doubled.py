@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from flint import ctx
 
 from schur.solvers.law import Array, Index
 from schur.solvers.precise import balls, floats
@@ -34,7 +35,8 @@ class Doubled:
         if values.dtype != object:
             return cls(high, np.zeros(high.shape))
         low, nonzero = np.zeros(high.shape), high != 0
-        low[nonzero] = floats(balls(values[nonzero]) - high[nonzero])
+        with ctx.workprec(160):
+            low[nonzero] = floats(balls(values[nonzero]) - high[nonzero])
         return cls(high, low)
 
     @property

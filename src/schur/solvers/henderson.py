@@ -43,7 +43,8 @@ def solve_henderson(
 
     # Rounding changes `precision` by about `wobble wobble'`, and `score` by `drift` times as much.
     terms = (transposed != 0).sum(axis=1)
-    slack, length = (4 + terms / 8) * EPS * amplification, np.sqrt(information.diagonal())
+    slack = (4 + terms / 8) * EPS * np.fmax.reduce(amplification, initial=1.0)
+    length = np.sqrt(information.diagonal())
     wobble = np.sqrt(4 * EPS + (abs(root).T @ (np.sqrt(slack) * length)) ** 2)
     drift = np.sqrt(slack) * (abs(transposed) @ (abs(whitener) @ residual_size))
     drift = np.divide(drift, length, out=drift, where=length > 0)
@@ -65,17 +66,18 @@ def solve_henderson(
     def columns(index: Index) -> Array:
         return root @ inverse.times(blocks.dense(root[index].T))
 
-    doubtful = np.concatenate([~trusted, ~np.isfinite(residual)])
+    doubtful = np.concatenate([~trusted, ~(EPS * amplification <= FIRST_ORDER)])
     return Solution(mean, var, columns, "float64"), doubtful
 
 
-def _whitener(R: Covariance) -> tuple[Matrix, float]:
-    """`W` with `W R W' = I`, NaN where `R` is singular; and by how much it amplifies rounding."""
+def _whitener(R: Covariance) -> tuple[Matrix, Array]:
+    """`W` with `W R W' = I`; and how much each row amplifies rounding, NaN where `R` is singular."""
     scale = np.sqrt(R.variances)
     if R.matrix is None:
-        return blocks.diagonal_matrix(np.where(scale > 0, 1 / scale, np.nan)), 1.0
-    whitener = blocks.inverse_root(R.compact()).T
-    return whitener, np.fmax.reduce(abs(whitener) @ scale) ** 2
+        whitener = blocks.diagonal_matrix(np.where(scale > 0, 1 / scale, np.nan))
+    else:
+        whitener = blocks.inverse_root(R.compact()).T
+    return whitener, (abs(whitener) @ scale) ** 2
 
 
 def _labels(information: Matrix, prior: Matrix) -> Array:

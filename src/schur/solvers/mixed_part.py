@@ -25,7 +25,7 @@ from schur.solvers.doubled import product
 from schur.solvers.inputs import Covariance
 from schur.solvers.law import Array, Matrix, PrecisionError, SingularError
 from schur.solvers.low_rank import block_pivots, rounded_rank
-from schur.solvers.precise import Precise, balls, floats, independent_columns, rationals
+from schur.solvers.precise import balls, floats, independent_columns, rationals
 
 OBSERVED = "V = Z G Z' + R"
 MAX_DENSE = 6000
@@ -38,7 +38,7 @@ class Part:
     Z: Matrix
     G: Covariance
     R: Covariance
-    residual: Precise
+    residual: Array
     exact: bool
 
     def solve(self) -> Solution:
@@ -85,7 +85,7 @@ class Part:
 
     def _rows(self, chosen: Array) -> Part:
         rows = np.flatnonzero(chosen)
-        return replace(self, Z=self.Z[rows], R=self.R.block(rows), residual=self.residual[rows])  # type: ignore[arg-type]
+        return replace(self, Z=self.Z[rows], R=self.R.block(rows), residual=self.residual[rows])
 
     @cached_property
     def _basis(self) -> list[tuple[Array, Array, Array]] | None:

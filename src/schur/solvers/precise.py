@@ -31,7 +31,7 @@ class Precise(np.ndarray):
 
 
 def _to_flint(matrix: Array) -> Any:
-    kind = arb_mat if isinstance(matrix.flat[0], arb) else fmpq_mat
+    kind: Any = arb_mat if isinstance(matrix.flat[0], arb) else fmpq_mat
     return kind(*matrix.shape, matrix.ravel().tolist())
 
 

@@ -188,6 +188,6 @@ class _ExactAcquisition(_Acquisition):
         return _is_positive(lead, 1, bonus) and _is_positive(squared, 2 * lead, bonus)
 
 
-def _is_positive(a: Fraction, b: Fraction | int, c: Fraction) -> bool:
+def _is_positive(a: Fraction, b: Any, c: Fraction) -> bool:
     """Whether `a + b sqrt(c) > 0`."""
     return a * abs(a) + b * abs(b) * c > 0
