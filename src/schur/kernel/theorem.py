@@ -15,6 +15,8 @@ from schur.kernel.meaning import Scope, property_facts
 from schur.kernel.ring import Poly
 from schur.kernel.rules import psd, zero
 
+_SYMMETRIC: tuple[tree.Property, ...] = ("symmetric", "psd", "pd")
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -129,7 +131,7 @@ class Walker:
         for expr in statement.looks_at if isinstance(statement, tree.Choose) else ():
             if not scope.value(expr).depends <= laws.world.known:
                 laws.forget()
-        symmetric = bool({"symmetric", "psd", "pd"} & set(statement.properties))
+        symmetric = any(name in _SYMMETRIC for name in statement.properties)
         symbol = self.ring.symbol(statement.name, statement.shape, symmetric)
         laws.hold(symbol, fixed=not chosen)
         scope.values[statement.name] = symbol
@@ -209,7 +211,9 @@ class Walker:
         if laws.has_history and _restricts(loop):
             laws.world = replace(laws.world, restricted=True)
         for name in states:
-            scope.values[name] = self.ring.symbol(name, scope.values[name].shape)
+            state = tree.Name(scope.values[name].shape, name)
+            symmetric = any(r == tree.Is(state, p) for _, r in invariants for p in _SYMMETRIC)
+            scope.values[name] = self.ring.symbol(name, state.shape, symmetric)
             if name in known:
                 laws.hold(scope.values[name], fixed=False)
         self.suppose_invariants([relation for _, relation in invariants], scope.child(defined=True))

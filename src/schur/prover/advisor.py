@@ -18,7 +18,7 @@ from schur.prover.budget import Budget, Exhausted
 from schur.prover.gains import gain_from_covariance, information_gain
 from schur.prover.ideal import char_of
 from schur.prover.invariants import Guess
-from schur.prover.knowledge import QUICK
+from schur.prover.knowledge import NORMAL, QUICK
 from schur.prover.lemma import Lemma, by, combine, negate, write_out
 from schur.prover.tactics import Prover
 
@@ -206,6 +206,19 @@ class Advisor:
         if isinstance(self.ledger.statement, tree.Let) and role.startswith("let "):
             self.note_let(self.ledger.statement.name, poly - lemma.poly if lemma else poly)
         return self._write(lemma if lemma and lemma.poly.terms else None)
+
+    def normal_forms(self, poly: Poly) -> list[Poly]:
+        """By the rules at hand, and after some completion."""
+        forms = []
+        with self._bounded():
+            self._catch_up()
+            local = self.known.fork()
+            forms.append(local.ideal.reduce(poly)[0])
+            local.analyse(poly, NORMAL)
+            for _ in local.ideal.complete(STEPS_PER_GOAL[QUICK]):
+                pass
+            forms.append(local.ideal.reduce(poly)[0])
+        return forms
 
     def note_let(self, name: str, value: Poly) -> None:
         self.lets.append((name, value))

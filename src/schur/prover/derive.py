@@ -115,7 +115,7 @@ def _spell(advisor: Advisor, value: Poly, data: list[tuple[Expr, Poly]]) -> list
     lets = [(name, poly) for name, poly in advisor.lets if not name.startswith(ASKED)]
     spellings: dict[str, Expr] = {}
     forms = []
-    for form in dict.fromkeys((value, known.ideal.reduce(value)[0])):
+    for form in dict.fromkeys((value, *advisor.normal_forms(value))):
         for expr, poly in data:
             if is_noise(form) and is_noise(poly):
                 form = _in_terms_of(advisor, form, poly, expr, spellings)

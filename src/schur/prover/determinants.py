@@ -10,19 +10,18 @@ from functools import reduce
 from schur.kernel.ring import Poly, Terms
 from schur.kernel.rules import MAX_LEIBNIZ_SIZE
 from schur.prover.ideal import char_of
-from schur.prover.knowledge import NORMAL, QUICK, Inverse, Knowledge
+from schur.prover.knowledge import QUICK, Inverse, Knowledge
 from schur.prover.lemma import Lemma, by
 from schur.tree import SCALAR, Size
 
-MAX_MATRICES = (12, 60, 200)
+MAX_MATRICES = (30, 80, 250)
 
 
 def relate_determinants(known: Knowledge, goal: Poly, effort: int) -> Iterator[None]:
     """Adds equations breadth first, and yields after each matrix."""
     ring = known.ring
-    letters = known.letters_below(goal, "det")
-    letters += [c for c in known.ideal.met if ring.letters[c].kind == "det" and c not in letters]
-    search = _Search(known, [ring.letters[char].argument for char in letters])
+    letters = dict.fromkeys(known.letters_below(goal, "det") + known.given_determinants())
+    search = _Search(known, [ring.letters[char].argument for char in letters], effort)
     for _ in range(MAX_MATRICES[effort]):
         if not search.pending:
             return
@@ -35,16 +34,21 @@ def _size(poly: Poly) -> int:
 
 
 class _Search:
-    def __init__(self, known: Knowledge, matrices: list[Poly]) -> None:
+    def __init__(self, known: Knowledge, matrices: list[Poly], effort: int) -> None:
         self.known, self.ring = known, known.ring
+        self.side_effort = max(effort - 1, QUICK)
         self.seen = dict.fromkeys(matrices)
         self.pending = deque(self.seen)
-        for matrix in matrices[:6]:
-            if len(matrix.terms) > 1:
+        self.asked = matrices[:6]
+        for matrix in self.asked:
+            if len(matrix.terms) > 1 and not any(c in self.ring.embeddings for c in matrix.letters):
                 known.invert(matrix, QUICK)
 
     def learn(self, equation: Lemma, *matrices: Poly) -> None:
         self.known.ideal.add(equation)
+        self.visit(*matrices)
+
+    def visit(self, *matrices: Poly) -> None:
         for matrix in matrices:
             is_new = matrix not in self.seen and matrix.T not in self.seen
             if is_new and char_of(self.ring.apply("det", matrix)) and matrix.shape != SCALAR:
@@ -66,7 +70,8 @@ class _Search:
     def expand(self, matrix: Poly) -> None:
         normal = self.known.ideal.reduce(matrix)[0]
         if self.equate(matrix, normal) and matrix.side not in self.known.ideal.partitions:
-            self.learn(by("transpose", by("one_by_one", self.ring.zero(SCALAR))), normal)
+            self.visit(normal)
+        self.multiply(matrix)
         if not matrix.side.dims and matrix.side.constant <= MAX_LEIBNIZ_SIZE:
             self.learn(by("det_leibniz", matrix))
         elif matrix.side in self.known.ideal.partitions:
@@ -75,6 +80,26 @@ class _Search:
             self.take_out_factors(oriented)
             self.rotate(oriented)
             self.divide(oriented)
+
+    def multiply(self, matrix: Poly) -> None:
+        """Products with the goal's matrices, and with what starts them, that come to one of them."""
+        reduce = self.known.ideal.reduce
+        targets = {reduce(m)[0]: m for m in (*self.asked, self.ring.identity(matrix.side))}
+        letters = [self.ring.letter(c) for m in self.asked for c in m.letters]
+        for other in dict.fromkeys((*self.asked, *letters, matrix.T)):
+            if other.shape == matrix.shape and matrix.side not in self.known.ideal.partitions:
+                for left, right in ((other, matrix), (matrix, other)):
+                    if target := targets.get(reduce(left @ right)[0]):
+                        self.factor(target, left, right)
+
+    def shear(self, matrix: Poly, top: Poly, bottom: Poly) -> None:
+        """Adds one block row to the other, and takes the columns apart, if that makes a zero."""
+        identity = self.ring.identity(matrix.side)
+        for shear in (bottom @ top.T, -bottom @ top.T):
+            sheared = (identity + shear) @ matrix @ (identity - shear)
+            if not (bottom.T @ sheared @ top).terms:
+                self.factor(matrix, identity - shear, sheared @ (identity + shear))
+                self.factor(sheared @ (identity + shear), sheared, identity + shear)
 
     def pivot(self, matrix: Poly) -> None:
         """Block elimination on the first block, and on the last."""
@@ -92,12 +117,14 @@ class _Search:
                     self.learn(by("det_triangular", a, corner, d), a, d)
                 return
             zero = ring.zero(b.shape)
-            if inverse := self.known.invert(a, NORMAL):
+            if sizes[0] == sizes[1]:
+                self.shear(matrix, top, bottom)
+            if inverse := self.known.invert(a, self.side_effort):
                 lower = ring.block([[one, zero], [c @ inverse.letter, other]])
                 self.factor(
                     matrix, lower, ring.block([[a, b], [zero.T, d - c @ inverse.letter @ b]])
                 )
-            if inverse := self.known.invert(d, NORMAL):
+            if inverse := self.known.invert(d, self.side_effort):
                 upper = ring.block([[one, b @ inverse.letter], [zero.T, other]])
                 self.factor(matrix, upper, ring.block([[a - b @ inverse.letter @ c, zero], [c, d]]))
 
@@ -153,7 +180,7 @@ class _Search:
                     self.factor(identity, factor, reciprocal)
                 elif (
                     rest in self.seen
-                    or _size(rest) < _size(matrix)
+                    or _size(rest) <= _size(matrix)
                     or (("", "") in rest.terms and ("", "") not in matrix.terms)
                 ):
                     self.factor(matrix, factor, rest)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 
 from schur.kernel.ring import Poly, Terms
 from schur.prover.determinants import relate_determinants
@@ -41,10 +41,11 @@ def prove_zero(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
 
 
 def _by_structure(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
-    if lemma := _as_pseudo_inverse(known, goal, effort):
+    if lemma := _as_pseudo_inverse(known, goal, effort) or _by_counting(known, goal):
         return lemma
     version = known.ideal.version
     _commute_inverses(known)
+    known.invert_coefficients()
     if known.ideal.traces or known.letters_below(goal, "dimension"):
         _trace_the_rules(known)
     _vanishing_forms(known, goal)
@@ -112,6 +113,29 @@ def _unique(m: Poly, x: Poly, n: Poly, e: list[Lemma]) -> Lemma:
     ranges = same_range(m, x, n, e[0], e[2], f[0], f[2])
     rows = same_range(m.T, x.T, n.T, e[0].T, e[3].T, f[0].T, f[3].T).T
     return combine((x, ranges, 1), (1, rows, n), (-1, f[1], 1), (1, e[1], 1))
+
+
+def _by_counting(known: Knowledge, goal: Poly) -> Lemma | None:
+    """An idempotent of trace zero is zero: so complementary ranks fill the space."""
+    ring, (rows, columns) = known.ring, goal.shape
+    if rows != columns or len(rows.dims) + bool(rows.constant) < 2 or len(goal.terms) > 8:
+        return None
+    inverses = [i for i in known.inverses.values() if i.letter.shape == goal.shape][:4]
+    for inverse, sign in product((None, *inverses), (1, -1)):
+        q = (goal @ inverse.matrix if inverse else goal) * sign
+        traceless = known.by_reduction(ring.trace(q))
+        if not traceless or not (idempotent := known.prove_zero(q @ q - q, QUICK)):
+            continue
+        x, absorbs, symmetric = ring.apply("pinv", q), by("penrose", q, 0), by("penrose", q, 2)
+        traces = combine(
+            (1, symmetric, q @ x), (1, absorbs, x), (-1, idempotent, x), (1, absorbs, 1)
+        )
+        nothing = nonnegative_zero(negate(add(traceless, by("trace_of_zero", traces))))
+        square = by("trace_sign", congruence(None, q @ x))
+        (no_range,) = vanishing(known, square, ring.number(1), nothing)
+        lemma = combine((sign, no_range, q), (-sign, absorbs, 1))
+        return combine((1, lemma, inverse.letter), (-goal, inverse.right, 1)) if inverse else lemma
+    return None
 
 
 def _commute_inverses(known: Knowledge) -> None:

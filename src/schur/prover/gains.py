@@ -21,11 +21,11 @@ def gain_from_covariance(
     matrix = ring.as_scalar(s) if is_scalar else s
     to_scalar = by("one_by_one", s) if is_scalar else None
     inverse = known.invert(s, QUICK)
-    if matrix not in known.semidefinite and not inverse:
+    if not inverse:
         inverse = known.invert(s, effort)
     semidefinite = congruence(joint, top)
     semidefinite = shift(semidefinite, negate(to_scalar)) if to_scalar else semidefinite
-    known.semidefinite.setdefault(matrix, semidefinite)
+    known.derived.append(semidefinite)
     if inverse:
         equation = combine((-cross, inverse.left, 1))
     else:

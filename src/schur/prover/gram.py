@@ -9,7 +9,7 @@ from operator import mul
 from schur.kernel.ring import Coefficient, Poly
 from schur.prover.halves import Families, Family
 from schur.prover.knowledge import Knowledge
-from schur.prover.lemma import Lemma, Square, by, congruence, shift
+from schur.prover.lemma import Lemma, Square, by, combine, congruence, shift
 from schur.prover.linear import Span, Vector, as_squares
 from schur.tree import ONE, SCALAR
 
@@ -22,11 +22,11 @@ Basis = list[tuple[Family, list[Poly]]]
 
 
 def sum_of_squares(
-    known: Knowledge, goal: Poly, families: Families, reduced: bool, numeric: bool = False
+    known: Knowledge, goal: Poly, families: Families, reduced: bool, numeric: int = 0
 ) -> Lemma | None:
     """Solves for the Gram matrices exactly, modulo the rules if `reduced`.
 
-    If they are not unique, `numeric` lets floating point suggest a choice, to be checked exactly.
+    If at most `numeric` weights are free, floating point may suggest them, to be checked exactly.
     """
     basis: Basis = [(family, list(halves)) for family, halves in families.items()]
     for _ in range(MAX_FACES):
@@ -38,12 +38,12 @@ def sum_of_squares(
         for weights in _simple_choices(known, *system, particular, free):
             if (squares := _as_squares(basis, weights)) is not None:
                 return _conclude(known, goal, squares)
-        if not (free and numeric):
+        if not free or len(free) > numeric:
             return None
         from schur.prover import sdp  # NumPy is slow to load, and seldom needed
 
         sizes = [len(halves) for _, halves in basis]
-        known.budget.spend(len(free) * 10)
+        known.budget.spend(600 * len(sizes) + len(free) * sum(size**2 for size in sizes))
         rounded, faces = sdp.explore(sizes, particular, free)
         for weights in rounded:
             if (squares := _as_squares(basis, weights)) is not None:
@@ -66,13 +66,14 @@ def _mix(halves: list[Poly], weights: list[Coefficient]) -> Poly:
 def _cells(basis: Basis) -> Iterator[tuple[Cell, Poly]]:
     """Diagonals first, so that the weights left free are those of cross terms."""
     for diagonal in (True, False):
-        for index, ((factors, middle, traced, _), halves) in enumerate(basis):
+        for index, ((factors, middle, traced, _, outer), halves) in enumerate(basis):
             for j, right in enumerate(halves):
                 weighted = middle.poly @ right if middle else right
                 weighted = reduce(mul, (factor.poly for factor in factors), weighted)
                 for i in (j,) if diagonal else range(j):
                     cell = halves[i].T @ weighted
                     cell = cell if diagonal else cell + weighted.T @ halves[i]
+                    cell = cell @ outer.poly if outer else cell
                     yield (index, i, j), cell.ring.trace(cell) if traced else cell
 
 
@@ -129,29 +130,42 @@ def _simple_choices(
             yield solutions[0]
 
 
-def _as_squares(basis: Basis, weights: Vector) -> list[tuple[Square, bool]] | None:
-    """Each square, and whether it is traced."""
+def _as_squares(basis: Basis, weights: Vector) -> list[tuple[Family, Coefficient, Poly]] | None:
     forms: list[list[list[Coefficient]]] = [[[0] * len(h) for _ in h] for _, h in basis]
     for (index, i, j), weight in weights.items():
         forms[index][i][j] = forms[index][j][i] = weight
     squares = []
-    for ((factors, middle, traced, _), halves), form in zip(basis, forms, strict=True):
+    for (family, halves), form in zip(basis, forms, strict=True):
         if (parts := as_squares(form)) is None:
             return None
-        squares += [((c, factors, middle, _mix(halves, v)), bool(traced)) for c, v in parts]
+        squares += [(family, weight, _mix(halves, vector)) for weight, vector in parts]
     return squares
 
 
-def _conclude(known: Knowledge, goal: Poly, squares: list[tuple[Square, bool]]) -> Lemma | None:
+def _traced(known: Knowledge, family: Family, w: Poly) -> Lemma:
+    """`tr(Q W' P W) >= 0`, through the square root of `Q`."""
+    if not family.outer:
+        return by("trace_sign", congruence(family.middle, w))
+    root = by("square_root", family.outer)
+    known.ideal.add(root)
+    rooted = congruence(family.middle, w @ known.ring.apply("root", family.outer.poly))
+    gap = combine((-congruence(family.middle, w).poly, root, 1))
+    return shift(by("trace_sign", rooted), by("trace_of_zero", gap))
+
+
+def _conclude(
+    known: Knowledge, goal: Poly, squares: list[tuple[Family, Coefficient, Poly]]
+) -> Lemma | None:
     one = known.ring.identity(ONE)
-    parts = [
-        (c, factors, by("trace_sign", congruence(middle, w)), one)
-        if traced
-        else (c, factors, middle, w)
-        for (c, factors, middle, w), traced in squares
+    parts: list[Square] = [
+        (c, f.factors, _traced(known, f, w), one) if f.traced else (c, f.factors, f.middle, w)
+        for f, c, w in squares
     ]
     total = by("squares", *parts) if parts else congruence(None, known.ring.zero(goal.shape))
-    if total.poly == goal:
+    gap = goal - total.poly
+    if not gap.terms:
         return total
-    equation = known.by_reduction(goal - total.poly)
+    if gap.shape == SCALAR and not known.ring.as_scalar(gap).terms:
+        return shift(total, by("one_by_one", gap))
+    equation = known.by_reduction(gap)
     return equation and shift(total, equation)

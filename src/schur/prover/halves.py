@@ -23,12 +23,16 @@ MAX_EXTRA_HALVES = 14
 
 
 class Family(NamedTuple):
-    """The squares that share `c` and `P`. If `traced` is a size, they are that wide, and traced."""
+    """The squares `c W' P W` that share `c` and `P`, for `W` of so many rows.
+
+    If `traced` is a size, `W` is that wide and the squares are `c tr(Q W' P W)`, with `Q` as `outer`.
+    """
 
     factors: tuple[Lemma, ...]
     middle: Lemma | None
     traced: Size | None
     rows: Size
+    outer: Lemma | None = None
 
 
 Families = dict[Family, dict[Poly, None]]
@@ -49,17 +53,26 @@ class Halves:
         self.known, self.ring, self.goal = known, known.ring, goal
         self.reduced = reduced
         self.families: Families = {}
+        self._symbols = {*goal.letters, *"".join(map(word_of, self._traces(goal)))}
+        self._outer: Lemma | None = None
         known.ideal.settle()
         self._symmetric = known.ideal.symmetric
         self._patterns: dict[str, list[_Pattern]] = {}
         self._scalar_patterns: list[_Pattern] = []
-        for whole_only, lemmas in ((False, known.hypotheses), (True, known.derived)):
+        for whole_only, lemmas in (
+            (False, known.hypotheses),
+            (True, known.derived if reduced else []),
+        ):
             for lemma in lemmas:
                 self._index(lemma, lemma.poly, whole_only)
                 if reduced and not whole_only:
                     normal = known.ideal.reduce(lemma.poly)[0]
                     if normal != lemma.poly:
                         self._index(lemma, normal, whole_only)
+
+    def _traces(self, poly: Poly) -> list[Poly]:
+        letters = (self.ring.letters[char] for char in poly.letters)
+        return [letter.argument for letter in letters if letter.kind == "trace"]
 
     def _index(self, lemma: Lemma, poly: Poly, whole_only: bool) -> None:
         ring = self.ring
@@ -90,7 +103,7 @@ class Halves:
                     self._read_word(sign, rest, "", size, size)
 
     def _read_cycle(self, sign: Coefficient, scalars: str, cycle: str) -> None:
-        """A semidefinite letter opposite the middle is split into its two square roots."""
+        """Opposite the middle there may be a second semidefinite letter."""
         ring, cycle = self.ring, cycle.translate(self._symmetric)
         for start in range(len(cycle)):
             word = cycle[start:] + cycle[:start]
@@ -98,10 +111,11 @@ class Halves:
             self._read_word(sign, scalars, word, size, size)
             inner = word[1:]
             mirrored = self.known.mirror(inner) == inner
-            if inner and mirrored and (outer := letter_psd(self.known, word[0])):
-                self.known.ideal.add(by("square_root", outer))
-                root = char_of(ring.apply("root", outer.poly))
-                self._read_word(sign, scalars, root + inner + root, size, size)
+            if len(inner) > 0 and mirrored and (outer := letter_psd(self.known, word[0])):
+                self._outer, beside = self._through_inverse(outer, ring.identity(size))
+                end = word_of(beside)
+                self._read_word(sign, scalars, end + inner + end, size, size)
+                self._outer = None
 
     def _read_word(
         self, sign: Coefficient, scalars: str, word: str, size: Size, traced: Size | None
@@ -112,8 +126,8 @@ class Halves:
                 word[depth : len(word) - depth],
                 ring.word(word[len(word) - depth :], size),
             )
-            if not inner and not self._opens(scalars, word, half):
-                self._offer(sign, scalars, None, half, traced)
+            if not inner:
+                self._offer(sign, scalars, None, half, traced, self._opens(scalars, word, half))
             elif len(inner) == 1 and (sign >= 0 or self._scalar_patterns):
                 if middle := letter_psd(self.known, inner):
                     self._offer(sign, scalars, *self._through_inverse(middle, half), traced)
@@ -164,24 +178,29 @@ class Halves:
     def _through_inverse(self, middle: Lemma, half: Poly) -> tuple[Lemma, Poly]:
         """`W' M^-1 W` is a square in `M` too. Where both occur, one family holds their cross terms."""
         inverse = self.known.inverses.get(char_of(middle.poly))
-        if inverse and char_of(inverse.matrix) in self.goal.letters:
+        if inverse and char_of(inverse.matrix) in self._symbols:
             direct = letter_psd(self.known, char_of(inverse.matrix))
             if direct and self.reduced:
                 return direct, middle.poly @ half
         return middle, half
 
     def _offer(
-        self, sign: Coefficient, scalars: str, middle: Lemma | None, half: Poly, traced: Size | None
+        self,
+        sign: Coefficient,
+        scalars: str,
+        middle: Lemma | None,
+        half: Poly,
+        traced: Size | None,
+        opened: bool = False,
     ) -> None:
-        for factors, root in self._weights(sign, scalars):
-            family = Family(factors, middle, traced, half.shape[0])
+        plain = None if sign < 0 or opened else self._square_part(scalars)
+        for factors, root in (*([plain] if plain else ()), *self._weights(sign, scalars)):
+            family = Family(factors, middle, traced, half.shape[0], self._outer)
             scalar = Poly(self.ring, SCALAR, {(root, ""): 1})
             self.families.setdefault(family, {})[half * scalar if root else half] = None
 
     def _weights(self, sign: Coefficient, scalars: str) -> Iterator[tuple[tuple[Lemma, ...], str]]:
-        """Ways to read a product of scalars as nonnegative factors times a square."""
-        if sign >= 0 and (plain := self._square_part(scalars)):
-            yield plain
+        """Ways to read the scalars as a term of a nonnegative sum, times `_square_part`."""
         for pattern in self._scalar_patterns:
             rest = divide(scalars, pattern.scalars)
             if rest is None or sign * pattern.coefficient < 0:
@@ -190,6 +209,7 @@ class Halves:
                 yield (*part[0], pattern.middle), part[1]
 
     def _square_part(self, scalars: str) -> tuple[tuple[Lemma, ...], str] | None:
+        """The scalars as nonnegative factors times a square."""
         odd, root = "", ""
         for char, power in Counter(scalars).items():
             root += char * (power // 2)
@@ -216,6 +236,7 @@ class Halves:
         ring, side = self.ring, self.goal.side
         ends = {ring.identity(side): None}
         for poly in polys:
+            self.read(poly, any_sign=True)
             for _, word in poly.terms:
                 for length in range(1, len(word) + 1):
                     ends[ring.word(word[-length:])] = None

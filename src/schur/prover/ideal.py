@@ -7,7 +7,7 @@ equation between traces.
 
 from __future__ import annotations
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 from schur.kernel.ring import Poly, Ring
 from schur.kernel.rules import MAX_LEIBNIZ_SIZE
@@ -58,7 +58,8 @@ class Ideal(Rewriter):
             )
         if letter.kind == "embedding":
             before, width, after = letter.argument
-            self.cut(before.plus(width).plus(after), before, before.plus(width))
+            if not self.cut(before.plus(width).plus(after), before, before.plus(width)):
+                self._relate_crossing([size for size in letter.argument if size != Size()])
         if letter.kind != "trace":
             self._split(char)
         elif letter.argument.shape == SCALAR:
@@ -71,8 +72,8 @@ class Ideal(Rewriter):
 
     # Blocks
 
-    def cut(self, size: Size, *places: Size) -> None:
-        """Splits `size` at these places too, unless they cross the cuts that it has."""
+    def cut(self, size: Size, *places: Size) -> bool:
+        """Splits `size` at these places too. False if they cross the cuts that it has."""
         if not size.dims and size.constant <= MAX_LEIBNIZ_SIZE:
             places = tuple(Size((), place) for place in range(size.constant))
         cuts, reached = {Size(), size, *places}, Size()
@@ -82,7 +83,7 @@ class Ideal(Rewriter):
         gaps = [after.minus(before) for before, after in pairwise(ordered)]
         parts = tuple(gap for gap in gaps if gap)
         if len(parts) < max(len(gaps), 2) or parts == self.partitions.get(size):
-            return
+            return len(parts) == len(gaps)
         self.partitions[size] = parts
         whole = negate(by("blocks", *map(self.ring.identity, parts)))
         self._completeness[size] = make_rule(whole, ("", ""))
@@ -90,6 +91,15 @@ class Ideal(Rewriter):
             self._split(char)
         for part in self.ring.partition(parts):
             self.meet(part)
+        return True
+
+    def _relate_crossing(self, parts: list[Size]) -> None:
+        """A second partition of one size stays unsplit: equations tie it to the first."""
+        others = self.ring.partition(parts)
+        self.add(by("blocks", *map(self.ring.identity, parts)))
+        first = self._completeness[others[0].shape[0]].lemma
+        for left, right in product(others, repeat=2):
+            self.add(combine((left.T, first, right)))
 
     def embeddings(self, size: Size) -> list[Poly]:
         return self.ring.partition(self.partitions.get(size, (size,)))

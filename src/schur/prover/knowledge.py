@@ -12,7 +12,8 @@ from schur.kernel.rules import left_invertible
 from schur.prover.budget import Budget
 from schur.prover.ideal import Ideal, char_of
 from schur.prover.lemma import Lemma, add, by, combine, shift
-from schur.tree import ONE
+from schur.prover.rewriting import Rewriter
+from schur.tree import SCALAR
 
 QUICK, NORMAL, DEEP = 0, 1, 2
 """How hard a tactic tries. Side conditions are tried less hard than goals."""
@@ -117,6 +118,31 @@ class Knowledge(ABC):
                 equations.append(equation)
         return add(*equations)
 
+    def invert_coefficients(self, unknown: str = "") -> None:
+        """A rule whose leading word has a scalar coefficient applies more widely once divided."""
+        for rule in [rule for rule in self.ideal.rules.values() if rule.lead[0]][-12:]:
+            scalars, word = rule.lead
+            terms = {s: c for (s, w), c in rule.lemma.poly.terms.items() if w == word}
+            rest: Terms = {(s.replace(unknown, "", 1), ""): c for s, c in terms.items()}
+            shared = not unknown or word or all(unknown in s for s in terms)
+            coefficient = Poly(self.ring, SCALAR, rest)
+            if shared and (word or unknown) and len(coefficient.terms) <= 3:
+                if not any(c in self.inverses or c == unknown for c in coefficient.letters):
+                    self.invert(coefficient, QUICK)
+
+    def given_determinants(self) -> list[str]:
+        """Those that the hypotheses and the earlier claims mention."""
+        given = (*self.equations, *(lemma.poly for lemma in self.hypotheses))
+        return [char for poly in given for char in self.letters_below(poly, "det")]
+
+    def symmetrised(self, poly: Poly) -> tuple[Poly, Lemma]:
+        """`poly` without the transposes of symmetric letters, and the equation that says so."""
+        local = Rewriter(self.ring, self.budget)
+        for char in poly.letters:
+            if ord(char) in self.ideal.symmetric and (rule := self.ideal.rules.get(("", char))):
+                local.orient(rule.lemma, rule.lead)
+        return local.reduce(poly)
+
     def inverse_of(self, matrix: Poly) -> Inverse | None:
         """If it is already known."""
         return self.inverses.get(char_of(self.ring.apply("pinv", matrix)))
@@ -138,8 +164,19 @@ class Knowledge(ABC):
             self.learn_inverse(matrix, equation)
         else:
             self.ideal.add(equation)
+            self._commute_orthogonal(equation)
         mentioned = equation.poly if matrix is None else matrix
         self.pseudo_inverses.update(dict.fromkeys(self.letters_below(mentioned, "pinv")))
+
+    def _commute_orthogonal(self, equation: Lemma) -> None:
+        """`Q' Q = I` gives `Q Q' = I`; it is so common that it does not wait for a tactic."""
+        poly = equation.poly
+        for char in poly.letters if len(poly.terms) == 2 else ():
+            q = self.ring.letter(char)
+            if q.shape == poly.shape == poly.shape[::-1] and poly == q.T @ q - self.ring.identity(
+                q.side
+            ):
+                self.ideal.add(by("square_inverse", q.T, q, equation))
 
     def learn_inverse(self, matrix: Poly, left: Lemma, rules: bool = True) -> Inverse:
         letter = self.ring.apply("pinv", matrix)
@@ -157,15 +194,17 @@ class Knowledge(ABC):
         return self.inverses[char_of(letter)]
 
     def learn_psd(self, lemma: Lemma, given: bool) -> None:
-        if lemma.poly in self.semidefinite and not given:
+        """What is derived is a last resort: a sum of squares says more about the null space."""
+        if given and any(other.poly == lemma.poly for other in self.hypotheses):
             return
-        self.semidefinite[lemma.poly] = lemma
-        if lemma.poly.shape[0] == ONE:
-            lemma = shift(lemma, combine((-1, by("one_by_one", lemma.poly), 1)))
-            self.semidefinite[lemma.poly] = lemma
-        (self.hypotheses if given else self.derived).append(lemma)
-        if given:
-            self.ideal.add(by("symmetry", lemma))
+        forms = [lemma]
+        if lemma.poly.shape == SCALAR:
+            forms.append(shift(lemma, combine((-1, by("one_by_one", lemma.poly), 1))))
+        (self.hypotheses if given else self.derived).append(forms[-1])
+        letter = self.ring.letters.get(char_of(lemma.poly))
+        if given or (letter and letter.kind in ("symbol", "name")):
+            self.semidefinite.update({form.poly: form for form in forms})
+            self.ideal.add(by("symmetry", forms[-1]))
             self.pseudo_inverses.update(dict.fromkeys(self.letters_below(lemma.poly, "pinv")))
 
     def letters_below(self, poly: Poly, kind: str) -> list[str]:

@@ -104,6 +104,11 @@ def congruence(middle: Lemma | None, w: Poly, *factors: Lemma) -> Lemma:
     return by("squares", (1, factors, middle, w))
 
 
+def sum_psd(*lemmas: Lemma) -> Lemma:
+    identity = lemmas[0].poly.ring.identity(lemmas[0].poly.side)
+    return by("squares", *((1, (), lemma, identity) for lemma in lemmas))
+
+
 def _replace(argument: Any, value: Any) -> Any:
     if type(argument) is tuple:
         return tuple(_replace(item, value) for item in argument)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from schur.kernel.ring import Coefficient, Poly, Terms, accumulate, commute
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import NORMAL, Knowledge
-from schur.prover.lemma import Lemma, add, by, combine, negate, shift
+from schur.prover.lemma import Lemma, add, by, combine, negate, shift, sum_psd
 from schur.prover.linear import ratio
 from schur.prover.middles import inverse_symmetry, letter_psd, sandwich, scalar_signs
 from schur.prover.rewriting import divide
@@ -71,11 +71,9 @@ def lower_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
                 (z.T * weight, inverse.right, b),
             )
         else:
-            equation = known.prove_zero(tangent - square.poly, effort)
-        if equation and (rest := known.prove_psd(goal - tangent, effort)):
-            identity = known.ring.identity(goal.side)
-            parts = ((1, (), lemma, identity) for lemma in (rest, square))
-            return shift(by("squares", *parts), equation)
+            equation = known.prove_zero(tangent - square.poly, min(effort, NORMAL))
+        if equation and (rest := known.prove_psd(goal - tangent, min(effort, NORMAL))):
+            return shift(sum_psd(rest, square), equation)
     return None
 
 

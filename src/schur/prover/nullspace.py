@@ -96,6 +96,7 @@ def _consequences(
         for _ in range(3 if effort else 0):
             new = list(islice(vanishing_squares(local, x), MAX_SUMMANDS))
             yield from new
+            local.invert_coefficients(char_of(x))
             yield from local.ideal.complete(COMPLETION_STEPS[level] // 2)
             if not new:
                 break

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 from itertools import combinations, permutations
 
 from schur.kernel.ring import Poly, Terms
@@ -12,23 +13,32 @@ from schur.prover.gram import sum_of_squares
 from schur.prover.halves import Halves
 from schur.prover.ideal import char_of, word_of
 from schur.prover.knowledge import DEEP, NORMAL, QUICK, Knowledge
-from schur.prover.lemma import Lemma, add, by, combine, congruence, shift
+from schur.prover.lemma import Lemma, add, by, combine, congruence, shift, sum_psd
 from schur.prover.lifting import lift, lower_bound
 from schur.prover.middles import letter_psd
 from schur.prover.rewriting import Rewriter
 from schur.tree import SCALAR, Size
 
 COMPLETION_STEPS = (0, 600, 12_000)
+FREE_WEIGHTS = (0, 12, 200)
 MAX_TERMS = 400
 
 
 def prove_psd(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     if len(goal.terms) > MAX_TERMS:
         return None
+    known.ideal.settle()
+    if any(ord(char) in known.ideal.symmetric for char in goal.letters):
+        plain, equation = known.symmetrised(goal)
+        if plain != goal:
+            lemma = prove_psd(known, plain, effort)
+            return lemma and shift(lemma, equation)
     if char_of(goal) and (lemma := letter_psd(known, char_of(goal))):
         return lemma
     if lemma := _gram(known, goal, reduced=False):
         return lemma
+    if known.depth > 1 and goal != goal.T and not known.by_reduction(goal - goal.T):
+        return None
     lifted, link = lift(known, goal)
     if link and (lemma := _gram(known, lifted, reduced=False)):
         return shift(lemma, link)
@@ -36,49 +46,36 @@ def prove_psd(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     if lemma := lower_bound(known, lifted, effort):
         return shift(lemma, link) if link else lemma
 
-    def modulo_rules(numeric: bool) -> Lemma | None:
-        lemma = _gram(known, lifted, True, numeric) if link else None
-        return shift(lemma, link) if lemma and link else _gram(known, goal, True, numeric)
+    def modulo_rules(level: int) -> Lemma | None:
+        lemma = _gram(known, lifted, True, level) if link else None
+        return shift(lemma, link) if lemma and link else _gram(known, goal, True, level)
 
-    if lemma := _already_known(known, goal) or modulo_rules(numeric=False):
+    if lemma := modulo_rules(QUICK) or _already_known(known, goal):
         return lemma
     if effort == QUICK:
         return None
-    version = known.ideal.version
     _prepare(known, goal, effort)
-    if version != known.ideal.version and (
-        lemma := _already_known(known, goal) or modulo_rules(numeric=False)
-    ):
+    if lemma := _already_known(known, goal) or modulo_rules(NORMAL):
         return lemma
     for tactic in _REWRITINGS:
         if lemma := tactic(known, goal, effort):
             return lemma
-    return modulo_rules(numeric=True) if effort == DEEP else None
+    return modulo_rules(DEEP) if effort == DEEP else None
 
 
-def _gram(known: Knowledge, goal: Poly, reduced: bool, numeric: bool = False) -> Lemma | None:
-    """With `numeric`, from ever larger families of squares."""
+def _gram(known: Knowledge, goal: Poly, reduced: bool, effort: int = QUICK) -> Lemma | None:
+    """From ever larger families of squares."""
     sources = [goal, known.ideal.reduce(goal)[0]] if reduced else [goal]
-    halves = Halves(known, goal, reduced)
-
-    def attempt() -> Lemma | None:
-        return sum_of_squares(known, goal, halves.families, reduced, numeric)
-
-    for source in dict.fromkeys(sources):
-        halves.read(source)
-        if lemma := attempt():
-            return lemma
-    size = sum(map(len, halves.families.values()))
-    halves.read_leftovers()
-    if size != sum(map(len, halves.families.values())) and (lemma := attempt()):
-        return lemma
-    if not numeric:
-        return None
-    for source in sources:
-        halves.read(source, any_sign=True)
-    for grow in (lambda: halves.enrich(*sources), halves.widen):
+    halves, size = Halves(known, goal, reduced), -1
+    stages = [*(partial(halves.read, source) for source in sources), halves.read_leftovers]
+    if effort == DEEP:
+        stages += [partial(halves.enrich, *sources), halves.widen]
+    for grow in stages:
         grow()
-        if lemma := attempt():
+        before, size = size, sum(map(len, halves.families.values()))
+        if size != before and (
+            lemma := sum_of_squares(known, goal, halves.families, reduced, FREE_WEIGHTS[effort])
+        ):
             return lemma
     return None
 
@@ -100,11 +97,29 @@ def _prepare(known: Knowledge, goal: Poly, effort: int) -> None:
         for _ in relate_determinants(known, goal, effort):
             pass
         _order_determinants(known, goal)
-    for char in known.letters_below(known.ideal.reduce(goal)[0], "dimension"):
+    known.ideal.reduce(goal)
+    for char in [c for c in known.ideal.met if ring.letters[c].kind == "dimension"]:
         size = ring.identity(Size((ring.letters[char].argument,)))
         known.learn_psd(by("dimension", size), given=True)
+    if known.letters_below(goal, "dimension"):
+        _order_dimensions(known)
     for _ in known.ideal.complete(COMPLETION_STEPS[effort]):
         pass
+
+
+def _order_dimensions(known: Knowledge) -> None:
+    """A matrix of full column rank is not wider than it is tall: `tr(I - M M^+) >= 0`."""
+    ring = known.ring
+    for equation in list(known.equations.values()):
+        matrix = known.inverted_in(equation.poly)
+        if matrix is not None and matrix.shape[0] != matrix.shape[1]:
+            x = ring.apply("pinv", matrix)
+            rest = ring.identity(matrix.shape[0]) - matrix @ x
+            idempotent = combine(
+                (1, by("penrose", matrix, 2), rest), (-1, by("penrose", matrix, 0), x)
+            )
+            lemma = by("trace_sign", shift(congruence(None, rest), idempotent))
+            known.learn_psd(shift(lemma, by("trace_of_zero", equation)), given=True)
 
 
 def _order_determinants(known: Knowledge, goal: Poly) -> None:
@@ -123,7 +138,7 @@ def _order_determinants(known: Knowledge, goal: Poly) -> None:
 
 def _in_normal_form(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     normal, equation = known.ideal.reduce(goal)
-    lemma = known.prove_psd(normal, effort) if len(normal.terms) < len(goal.terms) else None
+    lemma = known.prove_psd(normal, effort) if len(normal.terms) < 2 * len(goal.terms) + 2 else None
     return lemma and shift(lemma, equation)
 
 
@@ -141,7 +156,7 @@ def _by_unfolding(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
 
 
 def _as_projector(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
-    """Many a goal `G` is `G P G` for a semidefinite `P` at hand."""
+    """Many a goal `G` is `G P G` for a semidefinite `P` at hand, or that and a simpler one."""
     ring = known.ring
     if len(goal.terms) > 24:
         return None
@@ -149,8 +164,9 @@ def _as_projector(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     fitting = (letter_psd(known, c) for c in letters if ring.letters[c].shape == goal.shape)
     for middle in (None, *filter(None, fitting)):
         square = congruence(middle, goal)
-        if equation := known.by_reduction(goal - square.poly):
-            return shift(square, equation)
+        rest, equation = known.ideal.reduce(goal - square.poly)
+        if len(rest.terms) <= 2 * len(goal.terms) and (lemma := known.prove_psd(rest, QUICK)):
+            return shift(sum_psd(square, lemma), equation)
     return None
 
 
@@ -249,7 +265,7 @@ def _by_trace_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
                 local.learn_psd(by("trace_bound", lemma), given=True)
     if len(local.hypotheses) == count:
         return None
-    return _gram(local, goal, reduced=True, numeric=effort == DEEP)
+    return _gram(local, goal, True, effort)
 
 
 def _by_commuting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
@@ -269,7 +285,7 @@ def _by_commuting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
         return None
     local = known.fork()
     local.hypotheses += found
-    return _already_known(local, goal) or _gram(local, goal, True, numeric=effort == DEEP)
+    return _already_known(local, goal) or _gram(local, goal, True, effort)
 
 
 def _product(known: Knowledge, first: Lemma, second: Lemma) -> Lemma | None:
@@ -291,7 +307,7 @@ def _by_lyapunov(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     letters = [p for p in known.hypotheses if p.poly.shape == goal.shape and char_of(p.poly)]
     if goal.shape == SCALAR or not letters or len(goal.terms) > 3 or known.depth > 1:
         return None
-    total = by("squares", *((1, (), p, ring.identity(goal.side)) for p in letters))
+    total = sum_psd(*letters)
     for weight in (total, *letters[:3]) if letters[1:] else letters:
         s = weight.poly
         if (

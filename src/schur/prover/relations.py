@@ -1,4 +1,7 @@
-"""Finds equations among short products of a loop's states, by linear algebra on exact instances."""
+"""Finds equations among short products of a loop's states, by linear algebra on exact instances.
+
+The instances are taken modulo a prime, since their rationals grow with every round.
+"""
 
 from __future__ import annotations
 
@@ -7,17 +10,26 @@ from fractions import Fraction
 from functools import reduce
 from itertools import islice
 
-from flint import fmpq_mat
+from flint import fmpq_mat, nmod, nmod_mat
 
 from schur import exact, tree
 from schur.errors import SchurError
 from schur.language import shapes
 from schur.tree import SCALAR, Expr, Name
 
+PRIME = 2**61 - 1
 MAX_DEGREE = 3
-MAX_WORDS = 150
-INSTANCES = 14
+MAX_WORDS = 300
+MAX_TERMS = 6
+INSTANCES = 16
+SMALL = {
+    Fraction(p, q).numerator * pow(Fraction(p, q).denominator, -1, PRIME) % PRIME: Fraction(p, q)
+    for p in range(-6, 7)
+    for q in range(1, 7)
+}
 Word = tuple[Expr, ...]
+Samples = list[nmod_mat]
+"""One value on each instance."""
 
 
 def conserved_equations(
@@ -25,87 +37,85 @@ def conserved_equations(
 ) -> Iterator[tree.Relation]:
     """The shortest relations that mention a state and hold after the loop that ends `prefix`."""
     dims = {name: 3 for s in prefix.statements if isinstance(s, tree.Dims) for name in s.names}
-    samples = []
-    for rounds in (2, 3):
-        found = exact.instances(prefix, None, dims=dims, rounds=rounds, seed=rounds)
-        for instance in islice(found, INSTANCES // 2):
-            try:
-                model = exact.Evaluation(prefix, None, instance)
-                outcome = model.outcome(seed=len(samples))
-                samples.append({n: outcome.of(model.value(n)) for n in (*constants, *states)})
-            except SchurError:
-                continue
-    if len(samples) < INSTANCES // 2:
-        return
-    letters: list[Expr] = []
-    for name in (*constants, *states):
-        letters.append(name)
-        if any(sample[name] != sample[name].transpose() for sample in samples):
-            letters.append(flipped := shapes.transpose(name))
-            for sample in samples:
-                sample[flipped] = sample[name].transpose()  # type: ignore[index]
-    yield from (r for r in _relations(letters, samples) if set(tree.walk(r)) & set(states))
+    names, rows = (*constants, *states), []
+    for instance in islice(exact.instances(prefix, None, dims=dims, rounds=2), INSTANCES):
+        try:
+            model = exact.Evaluation(prefix, None, instance)
+            outcome = model.outcome(seed=len(rows))
+            rows.append([_modular(outcome.of(model.value(name))) for name in names])
+        except SchurError:
+            continue
+    letters: dict[Expr, Samples] = {}
+    for name, values in zip(names, map(list, zip(*rows, strict=True)), strict=False):
+        letters[name] = values
+        if values != (flipped := [value.transpose() for value in values]):
+            letters[shapes.transpose(name)] = flipped
+    if len(rows) > INSTANCES // 2:
+        yield from (r for r in _relations(letters) if not set(states).isdisjoint(tree.walk(r)))
 
 
-def _relations(letters: list[Expr], samples: list[dict]) -> Iterator[tree.Relation]:
+def _modular(matrix: fmpq_mat) -> nmod_mat:
+    numerators, denominator = matrix.numer_denom()
+    return nmod_mat(numerators, PRIME) * nmod(denominator, PRIME) ** -1
+
+
+def _relations(letters: dict[Expr, Samples]) -> Iterator[tree.Relation]:
     """Degree by degree; a word that depends on earlier ones is not extended."""
-    sides = dict.fromkeys(size for letter in letters for size in letter.shape)
-    rows = {letter.shape[0]: samples[0][letter].nrows() for letter in letters}
-    basis: dict[tree.Shape, list[tuple[Expr, list[fmpq_mat]]]] = {
-        (size, size): [(_one(size), [exact.linalg.identity(rows[size])] * len(samples))]
-        for size in sides
-        if size in rows
-    }
-    independent: dict[Word, list[fmpq_mat]] = {}
-    words: list[Word] = [(letter,) for letter in letters]
+    order = list(letters)
+    bases: dict[tree.Shape, dict[Expr, Samples]] = {}
+    for letter, values in letters.items():
+        size, side = letter.shape[0], range(values[0].nrows())
+        one = shapes.number(Fraction(1)) if (size, size) == SCALAR else shapes.identity(size)
+        identity = nmod_mat([[int(i == j) for j in side] for i in side], PRIME)
+        bases[size, size] = {one: [identity] * len(values)}
+    words: dict[Word, Samples] = {(letter,): values for letter, values in letters.items()}
     for _ in range(MAX_DEGREE):
-        for word in words[:MAX_WORDS]:
-            expr = reduce(shapes.multiply, word)
-            values = [reduce(_times, (sample[letter] for letter in word)) for sample in samples]
-            earlier = basis.setdefault(expr.shape, [])
-            weights = _express(values, [known for _, known in earlier])
-            if weights is None:
-                earlier.append((expr, values))
-                independent[word] = values
-            elif len(earlier) + 3 < len(samples) * len(values[0].entries()):
-                terms = [_scaled(w, e) for w, (e, _) in zip(weights, earlier, strict=True) if w]
-                total = (
-                    shapes.add(terms) if terms[1:] else terms[0] if terms else tree.Zero(expr.shape)
-                )
-                yield tree.Compare(expr, "=", total)
-        words = [
-            (*word, letter)
-            for word in words
-            if word in independent
-            for letter in letters
-            if (*word[1:], letter) in independent and _follows(word[-1], letter, letters)
-        ]
+        products = {word: reduce(shapes.multiply, word) for word in words}
+        for word, expr in products.items():
+            bases.setdefault(expr.shape, {})[expr] = words[word]
+        for basis in bases.values():
+            yield from _thin_out(basis)
+        kept = {
+            word: v for word, v in words.items() if products[word] in bases[products[word].shape]
+        }
+        longer = (
+            ((*word, letter), list(map(_times, values, letters[letter])))
+            for word, values in kept.items()
+            for letter in order
+            if (*word[1:], letter) in kept and _follows(word[-1], letter, order)
+        )
+        words = dict(islice(longer, MAX_WORDS))
 
 
-def _one(size: tree.Size) -> Expr:
-    return shapes.number(Fraction(1)) if (size, size) == SCALAR else tree.Identity((size, size))
+def _thin_out(basis: dict[Expr, Samples]) -> Iterator[tree.Relation]:
+    """Removes each expression that depends on earlier ones, and gives the short dependencies."""
+    exprs = list(basis)
+    columns = [
+        [entry for value in values for entry in value.entries()] for values in basis.values()
+    ]
+    echelon, rank = nmod_mat(columns, PRIME).transpose().rref()
+    pivots: list[Expr] = []
+    for j, expr in enumerate(exprs):
+        if len(pivots) < rank and echelon[len(pivots), j] != 0:
+            pivots.append(expr)
+            continue
+        del basis[expr]
+        weights = [SMALL.get(int(echelon[i, j])) for i in range(len(pivots))]
+        terms = [_scaled(w, pivot) for w, pivot in zip(weights, pivots, strict=True) if w]
+        if None not in weights and len(terms) <= MAX_TERMS:
+            total = shapes.add(terms) if terms[1:] else terms[0] if terms else tree.Zero(expr.shape)
+            yield tree.Compare(expr, "=", total)
 
 
-def _follows(last: Expr, letter: Expr, letters: list[Expr]) -> bool:
+def _follows(last: Expr, letter: Expr, order: list[Expr]) -> bool:
     """Scalars stand first, and in order."""
     if last.shape == SCALAR:
-        return letter.shape != SCALAR or letters.index(letter) >= letters.index(last)
+        return letter.shape != SCALAR or order.index(letter) >= order.index(last)
     return letter.shape != SCALAR and last.shape[1] == letter.shape[0]
 
 
-def _times(left: fmpq_mat, right: fmpq_mat) -> fmpq_mat:
+def _times(left: nmod_mat, right: nmod_mat) -> nmod_mat:
     return left * right if left.ncols() == right.nrows() else right * left[0, 0]
-
-
-def _express(values: list[fmpq_mat], earlier: list[list[fmpq_mat]]) -> list[Fraction] | None:
-    def flat(matrices: list[fmpq_mat]) -> list[object]:
-        return [entry for matrix in matrices for entry in matrix.entries()]
-
-    if not earlier:
-        return None if any(flat(values)) else []
-    design = fmpq_mat([flat(known) for known in earlier]).transpose()
-    solution = exact.linalg.solve(design, fmpq_mat([flat(values)]).transpose())
-    return None if solution is None else [row[0] for row in exact.fractions(solution)]
 
 
 def _scaled(weight: Fraction, expr: Expr) -> Expr:

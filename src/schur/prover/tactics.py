@@ -3,33 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from schur.kernel.ring import Poly
 from schur.kernel.rules import left_invertible
 from schur.prover import equations, order
 from schur.prover.ideal import char_of
-from schur.prover.knowledge import NORMAL, Inverse, Knowledge
+from schur.prover.knowledge import DEEP, NORMAL, QUICK, Inverse, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, trivial
 from schur.prover.middles import inverse_symmetry
 from schur.prover.nullspace import left_inverse
 from schur.tree import SCALAR
 
 MAX_DEPTH = 40
+EFFORT_BY_DEPTH = (DEEP, DEEP, NORMAL, NORMAL, QUICK)
 
 
 class Prover(Knowledge):
     def _attempt(
-        self, kind: str, goal: Poly, effort: int, tactic: Callable[[], Lemma | None]
+        self, kind: str, goal: Poly, effort: int, tactic: Callable[[int], Lemma | None]
     ) -> Lemma | None:
         """A goal counts as failed while it is being tried, so that no proof waits on itself."""
-        before = self.failed.get((kind, goal), -1)
-        if before >= effort or self.depth > MAX_DEPTH:
+        effort = min(effort, EFFORT_BY_DEPTH[min(self.depth, len(EFFORT_BY_DEPTH) - 1)])
+        if self.failed.get((kind, goal), -1) >= effort or self.depth > MAX_DEPTH:
             return None
-        self.budget.spend(len(goal.terms))
+        self.budget.spend(len(goal.terms) + 5)
         self.failed[kind, goal] = effort
         self.depth += 1
         try:
-            return tactic()
+            return tactic(effort)
         finally:
             self.depth -= 1
 
@@ -40,9 +42,7 @@ class Prover(Knowledge):
             return self.equations[goal]
         if (matrix := self.inverted_in(goal)) is not None:
             return self._left_inverse(matrix, effort)
-        lemma = self._attempt(
-            "zero", goal, effort, lambda: equations.prove_zero(self, goal, effort)
-        )
+        lemma = self._attempt("zero", goal, effort, partial(equations.prove_zero, self, goal))
         if lemma:
             del self.failed["zero", goal]
         return lemma
@@ -51,7 +51,7 @@ class Prover(Knowledge):
         if not goal.terms:
             return congruence(None, goal)
         if goal not in self.semidefinite:
-            lemma = self._attempt("psd", goal, effort, lambda: order.prove_psd(self, goal, effort))
+            lemma = self._attempt("psd", goal, effort, partial(order.prove_psd, self, goal))
             if lemma:
                 self.semidefinite[goal] = lemma
         return self.semidefinite.get(goal)
@@ -71,9 +71,7 @@ class Prover(Knowledge):
         goal = left_invertible(matrix).poly
         if goal in self.equations:
             return self.equations[goal]
-        return self._attempt(
-            "rank", matrix, effort, lambda: self._find_left_inverse(matrix, effort)
-        )
+        return self._attempt("rank", matrix, effort, partial(self._find_left_inverse, matrix))
 
     def _find_left_inverse(self, matrix: Poly, effort: int) -> Lemma | None:
         square = matrix.shape[0] == matrix.shape[1]
@@ -90,9 +88,10 @@ class Prover(Knowledge):
                 lemma = transposed and self.learn_inverse(matrix.T, transposed).right.T
             if (
                 not lemma
-                and square
                 and level
-                and any(self.ring.letters[c].kind == "det" for c in self.ideal.met)
+                and square
+                and not matrix.is_scalar
+                and self.given_determinants()
             ):
                 nonzero = self.invert(self.ring.apply("det", matrix), level)
                 lemma = nonzero and by("det_nonzero", matrix, nonzero.left)
