@@ -25,8 +25,8 @@ from schur.tree import Claim, Expr, Given, Program, Relation
 Status = Literal["holds", "fails", "undefined", "not-evaluable", "excluded"]
 UNCONDITIONAL = Given()
 _STATUS: dict[str, Status] = {"needed": "undefined", "claimed": "fails"}
-SHALLOW = 6
-"""In small matrices and up to this depth of term, numbers are too short to be worth measuring."""
+SHALLOW, SMALL = 6, 12
+"""Up to this depth of term and this many rows, numbers are too short to be worth measuring."""
 
 
 @dataclass(frozen=True)
@@ -166,9 +166,10 @@ class Valuation:
         steps = cost(value)
         for datum in term.given:
             steps += 2 * cost(self._values[datum])
-        if steps > 20 or term.depth > SHALLOW or isinstance(term.node, tree.Power):
-            words = operations.bits(value) // 100
-            steps *= 1 + words + words * words // 100
+        if term.depth > SHALLOW or rv.shape(value)[0] > SMALL:
+            # Paid in advance of an elimination, whose numbers are about this long.
+            words = operations.bits(value) * rv.shape(value)[0] // 400
+            steps *= 1 + words + words * words // 50
         self.meter.spend(steps)
         return value
 

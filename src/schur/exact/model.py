@@ -25,6 +25,7 @@ class Term:
     unknowns: frozenset[str] = frozenset()
     """The labels of the unknowns that it depends on."""
     depth: int = 0
+    """Of the term as a tree, with powers written out as products."""
 
 
 @dataclass(frozen=True)
@@ -238,6 +239,8 @@ def _combine(
     for term in operands + given:
         unknowns |= term.unknowns
         depth = max(depth, term.depth + 1)
+    if isinstance(node, tree.Power):
+        depth += abs(node.exponent)
     return Term(node, operands, given, unknowns, depth)
 
 

@@ -93,7 +93,8 @@ class Repairer:
             return linalg.scalar(subject(at).det())
 
         residual = determinant if rows == columns and self.rng.random() < 0.5 else image
-        return self._solve(at, aim, residual, self.hypotheses)
+        moved = self._solve(at, aim, residual, self.rng.choice((self.hypotheses, ())))
+        return self.satisfy(moved) if moved and self.rng.random() < 0.5 else moved
 
     def directions(self, at: Valuation, label: str) -> list[Direction]:
         """A basis of the changes that keep an unknown's symmetry; none if it is too large."""

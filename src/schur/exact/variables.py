@@ -20,7 +20,7 @@ from schur.exact.errors import NotEvaluable
 
 MAX_CASES = 256
 MAX_TERMS = 40_000
-MAX_DEGREE = 16
+MAX_DEGREE = 8
 
 
 class Source(NamedTuple):
