@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 
@@ -383,29 +384,36 @@ class Program:
 Node = Program | Statement | Relation | Given | Expr
 
 
+@cache
+def _parts(kind: type) -> tuple[str, ...] | None:
+    """The fields of a kind of node that can hold other nodes. A used theorem is not one."""
+    if not issubclass(kind, Node):
+        return None
+    leaves = ("shape", "line", "text", "name", "theorem")
+    return tuple(f.name for f in fields(kind) if f.name not in leaves)
+
+
 def walk(node: Node) -> Iterator[Node]:
-    """The node and all below it, parents first. It does not enter a theorem that is used."""
-    pending: list[object] = [node]
+    """The node and all below it, parents first."""
+    pending: list[Any] = [node]
     while pending:
         item = pending.pop()
-        if isinstance(item, Node):
+        if type(item) is tuple:
+            pending += item[::-1]
+        elif (parts := _parts(type(item))) is not None:
             yield item
-            below = (getattr(item, f.name) for f in fields(item) if f.name != "theorem")
-            pending.extend(reversed(list(below)))
-        elif type(item) is tuple:
-            pending.extend(reversed(item))
+            pending += [getattr(item, name) for name in parts[::-1]]
 
 
 def rewrite(node: Any, change: Callable[[Any], Any]) -> Any:
     """A copy with each node replaced by `change(node)`, or else rewritten inside if that is None."""
     if type(node) is tuple:
         return tuple(rewrite(item, change) for item in node)
-    if not isinstance(node, Node):
+    if (parts := _parts(type(node))) is None:
         return node
     if (changed := change(node)) is not None:
         return changed
-    names = (f.name for f in fields(node) if f.name != "theorem")
-    return replace(node, **{name: rewrite(getattr(node, name), change) for name in names})
+    return replace(node, **{name: rewrite(getattr(node, name), change) for name in parts})
 
 
 def claims(statements: tuple[Statement, ...]) -> list[Claim]:

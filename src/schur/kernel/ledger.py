@@ -59,6 +59,7 @@ class Ledger:
         """Every entry ever made, those of closed scopes too: the text of the proof."""
         self.statement = Statement()
         self.used: Basis = frozenset()
+        self._settled: dict[Fact, Entry] = {}
 
     def ask(self, question: str, *context: Any) -> Any:
         return self.advisor.answer(self, question, *context)
@@ -77,12 +78,16 @@ class Ledger:
         """Has the advisor prove `goal`. `purpose` says, for people, what that would show."""
         if not goal.poly.terms:
             return
-        proof = self.ask("prove", goal, purpose)
-        if proof is None:
-            raise Unproved(purpose, goal)
-        entry = self._follow(proof)
-        if entry.fact != goal:
-            raise Rejected(f"the certificate does not show that {purpose}")
+        if goal not in self._settled:
+            proof = self.ask("prove", goal, purpose)
+            if proof is None:
+                raise Unproved(purpose, goal)
+            entry = self._follow(proof)
+            if entry.fact != goal:
+                raise Rejected(f"the certificate does not show that {purpose}")
+            self._settled[goal] = entry
+        entry = self._settled[goal]
+        self.used |= entry.basis
         self.enter(goal, "goal", entry.basis, entry, purpose)
 
     def simplify(self, poly: Poly, role: str) -> Poly:
@@ -100,12 +105,13 @@ class Ledger:
     @contextmanager
     def scope(self) -> Iterator[None]:
         """What is assumed or proved inside is forgotten at the end."""
-        count = len(self.entries)
+        count, settled = len(self.entries), dict(self._settled)
         try:
             with self.advisor.scope(self):
                 yield
         finally:
             del self.entries[count:]
+            self._settled = settled
 
     def _follow(self, proof: Any) -> Entry:
         """Applies each step `(rule, argument, ...)`. The last item cites the conclusion."""
@@ -126,13 +132,14 @@ class Ledger:
         return entry
 
     def _resolve(self, argument: Any, premises: list[Entry]) -> Any:
-        if isinstance(argument, Cite):
+        kind = type(argument)
+        if kind is tuple:
+            return tuple([self._resolve(item, premises) for item in argument])
+        if kind is Cite:
             premises.append(self.entries[argument.index])
             return premises[-1]
-        if isinstance(argument, Fact | Entry):
+        if kind is Fact or kind is Entry:
             raise Rejected("a premise must be cited from the ledger")
-        if type(argument) is tuple:
-            return tuple(self._resolve(item, premises) for item in argument)
         return argument
 
 

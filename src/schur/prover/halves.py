@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
-from schur.kernel.ring import Coefficient, Poly, commute
+from schur.kernel.ring import Coefficient, Poly
 from schur.prover.ideal import char_of, word_of
 from schur.prover.knowledge import Knowledge
-from schur.prover.lemma import Lemma, by, congruence
+from schur.prover.lemma import Lemma, congruence
 from schur.prover.middles import letter_psd, middles_for, scalar_signs
 from schur.prover.rewriting import divide
 from schur.tree import ONE, SCALAR, Size

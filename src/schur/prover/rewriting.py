@@ -150,7 +150,7 @@ class Rewriter:
         return len(next(iter(letter.argument.terms))[1]) + 1 if letter.kind == "trace" else 1
 
     def _match(self, scalars: str, word: str) -> Match | None:
-        for char in scalars:
+        for char in (*scalars, ""):
             for rule in self._by_scalar.get(char, ()):
                 if (rest := divide(scalars, rule.lead[0])) is not None:
                     return rule, rest, word, ""
