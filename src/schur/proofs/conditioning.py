@@ -36,6 +36,9 @@ class Conditioning:
         )
         columns = [self._say(form) for form in [*forms, *(form for _, form in event.targets)]]
         names = [self._say(value) for value in [*values, *(value for value, _ in event.targets)]]
+        for u, name in enumerate(names if values else ()):
+            if name.isidentifier() and not columns[u].isidentifier():
+                columns[u] = self._name(columns[u], f"{name}_modelled")
         places = range(len(columns))
         mean = [f"E({column})" for column in columns]
         cov = {(u, v): _cov(columns[u], columns[v]) for u in places for v in places[u:]}

@@ -11,7 +11,7 @@ from schur.kernel.faults import Unsupported
 from schur.proofs.narration import Narrator
 from schur.proofs.sheet import Sheet
 from schur.proofs.spelling import Speller
-from schur.proofs.trace import watch
+from schur.proofs.trace import Bound, watch
 from schur.proofs.unfolding import Unfolder
 from schur.results import FileResult
 
@@ -50,7 +50,9 @@ def _derive(program: tree.Program, certificate: Mapping[str, Any], abbreviate: b
     ledger, visits = watch(program, certificate)
     sheet = Sheet(_names(program))
     facts = {entry.fact for entry in ledger.journal}
-    narrator = Narrator(Speller(sheet, Unfolder(ledger, abbreviate), facts))
+    events = (e for v in reversed(visits) if isinstance(v.statement, tree.Let) for e in v.events)
+    lets = {event.value: event.name for event in events if isinstance(event, Bound)}
+    narrator = Narrator(Speller(sheet, Unfolder(ledger, abbreviate), facts, lets))
     for visit in visits:
         narrator.visit(visit)
     return Derivation(

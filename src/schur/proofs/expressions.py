@@ -53,7 +53,7 @@ class Expressions:
                 base = self._inverse if expr.exponent < 0 else self.matrix
                 return f"{atom(as_matrix(base(expr.operand)))}**{abs(expr.exponent)}"
             case tree.Block():
-                return speller.block([[self.phrases[entry] for entry in row] for row in expr.rows])
+                return speller.block([[code(entry) for entry in row] for row in expr.rows])
             case tree.Trace():
                 return f"tr({self.matrix(expr.operand)})"
         return speller.say(value)

@@ -58,13 +58,14 @@ def _replacements(terms: Terms, expansion: Terms, char: str, commutes: bool) -> 
                 (commute(others, s), left + w + right): ratio * c for (s, w), c in expansion.items()
             }
             short = (commute(others, char), word) if commutes else (others, left + char + right)
-            if part.items() <= terms.items() and short not in terms:
-                place = next(monomial for monomial in terms if monomial in part)
-                yield {
-                    short if m == place else m: ratio if m == place else c
-                    for m, c in terms.items()
-                    if m == place or m not in part
-                }
+            if part.items() <= terms.items():
+                folded: Terms = {}
+                for monomial, c in terms.items():
+                    if monomial not in part:
+                        accumulate(folded, monomial, c)
+                    elif monomial == (scalars, word):
+                        accumulate(folded, short, ratio)
+                yield folded
 
 
 def write(terms: Terms, spell: Callable[[str], str], identity: Callable[[str, str], str]) -> str:

@@ -28,7 +28,11 @@ class Narrator:
         self.conditioning = Conditioning(self.reasons)
         self.noise: set[str] = set()
         self._step = ""
-        self._outer: list[tuple[dict[str, Poly], dict[Fact, str], dict[str, str]]] = []
+        self._outer: list[
+            tuple[tree.Statement, dict[str, Poly], dict[Fact, str], dict[str, str]]
+        ] = []
+        self._looped: set[str] = set()
+        """The states of the loops that have ended."""
         self._uncut = dict(speller.unfold.cuts)
 
     def visit(self, visit: trace.Visit) -> None:
@@ -36,6 +40,9 @@ class Narrator:
         if isinstance(statement, tree.Step):
             self._step = statement.label
         rules = set() if isinstance(statement, tree.Use | tree.Observe) else set(visit.rules)
+        names = {node.name for node in tree.walk(statement) if isinstance(node, tree.Name)}
+        if isinstance(statement, tree.Claim) and names & self._looped:
+            rules.add("induction")
         self.sheet.paragraphs.append(Paragraph(self._step, statement.line, _heading(visit), rules))
         if isinstance(statement, tree.Dims):
             variables = list(map(self.sheet.variable, statement.names))
@@ -45,16 +52,23 @@ class Narrator:
 
     def cut(self, size: tree.Size) -> None:
         if parts := self._uncut.pop(size, None):
-            sizes = ", ".join(map(self.speller.size, parts))
+            sizes, ring = ", ".join(map(self.speller.size, parts)), self.speller.ring
+            columns = ring.partition(parts)
+            self.speller.resolved.append(ring.total((size, size), (e @ e.T for e in columns)))
             self.sheet.write(Line("", f"cut({sizes})", remark="compare block by block"))
 
-    def open(self) -> None:
+    def open(self, block: tree.Statement) -> None:
         names, known, written = self.speller.names, self.reasons.known, self.conditioning.written
-        self._outer.append((dict(names), dict(known), dict(written)))
+        self._outer.append((block, dict(names), dict(known), dict(written)))
 
     def close(self) -> None:
-        self.speller.names, self.reasons.known, self.conditioning.written = self._outer.pop()
-        self.sheet.paragraphs.append(Paragraph(self._step, 0, "end", set()))
+        block, self.speller.names, self.reasons.known, self.conditioning.written = self._outer.pop()
+        if isinstance(block, tree.Loop):
+            text, rules = "end: so the invariants hold after any number of rounds", {"induction"}
+            self._looped |= {line.name for line in block.body if isinstance(line, tree.Next)}
+        else:
+            text, rules = f"end of what was supposed on line {block.line}", set()
+        self.sheet.paragraphs.append(Paragraph(self._step, block.line, text, rules))
 
 
 class _LineTeller:
@@ -102,7 +116,7 @@ class _LineTeller:
             case trace.Conditioned():
                 self._condition(event)
             case trace.Scoped(opens=True):
-                self.narrator.open()
+                self.narrator.open(self.statement)
             case trace.Scoped():
                 self.narrator.close()
 
@@ -126,7 +140,7 @@ class _LineTeller:
             return
         statement = self._stated.get(id(entry.fact)) or self.speller.statement(fact)
         if isinstance(self.statement, tree.Use):
-            arguments = [quoted(self.statement.theorem_id), statement, *self._hypotheses]
+            arguments = [statement, *self._hypotheses]
             self.reasons.record(fact, f"by_lemma({', '.join(arguments)})", True, rule="lemma")
         else:
             self.reasons.record(fact, f"assume({statement})", True, _REMARKS.get(entry.reason, ""))
@@ -169,6 +183,7 @@ class _LineTeller:
             left, _, right = statement.partition(" == ")
             if not (left == right and left.isidentifier()):
                 remark = "" if is_claimed else event.purpose
+                self.reasons.shorten(event.proof)
                 self.reasons.prove(fact, statement, event.proof, False, remark)
 
     def _simplify(self, event: trace.Simplified) -> None:

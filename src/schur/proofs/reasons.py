@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
@@ -9,14 +11,13 @@ from itertools import product
 from schur.kernel.ledger import Entry
 from schur.kernel.ring import Poly
 from schur.kernel.rules import Fact
-from schur.proofs.code import as_matrix, atom, factor, quoted, total
+from schur.proofs.code import as_matrix, atom, factor, quoted, total, transposed
 from schur.proofs.sheet import Line
 from schur.proofs.spelling import Speller
 from schur.tree import SCALAR
 
 MAX_INLINED_TERMS = 5
 """A step that needs more gets a line of its own before others build on it."""
-_RESTATEMENTS = ("goal", "simplified")
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,23 @@ class Reasons:
             before, gap = map(self._of, premises)
             reason = Reason(before.squares, self._merge([*before.terms, *gap.terms]))
         else:
+            self._prepare(entry)
             return self.grant(fact, entry.reason, list(map(self.variable, premises)))
         self._reasons[entry] = reason
+
+    def _prepare(self, entry: Entry) -> None:
+        """Keeps the shape of an argument about null vectors, which expansion would blur."""
+        match entry.reason, entry.arguments:
+            case "penrose", (matrix, 0):
+                self.speller.name_null_space(matrix)
+            case "vanishing", (middle, w, opposite):
+                fact = self.unfold.fact(opposite.fact)
+                if fact.poly.terms and fact not in self.known:
+                    p, w = (
+                        as_matrix(self.speller.say(self.unfold(a))) for a in (middle.fact.poly, w)
+                    )
+                    statement = f"-{transposed(w)}*{atom(p)}*{atom(w)} >= 0"
+                    self.prove(fact, statement, opposite, optional=True)
 
     def grant(self, fact: Fact, rule: str, premises: list[str]) -> None:
         """A fact that rests on a kernel rule, and not on expansion."""
@@ -94,6 +110,32 @@ class Reasons:
         self.known.setdefault(fact, variable)
         return self.sheet.write(Line(variable, code, optional, remark, rule))
 
+    def shorten(self, proof: Entry | None) -> None:
+        """If putting in what an earlier equation says of one matrix is enough, says just that."""
+        if not proof or proof.fact.kind != "zero" or len(self._of(proof).terms) < 2:
+            return
+        goal = self.unfold.fact(proof.fact).poly
+        for fact, variable in reversed(self.known.items()):
+            for char in _solved_for(fact):
+                terms = self._merge(
+                    list(self._substitute(proof.fact.poly, char, variable, fact.poly))
+                )
+                parts = (self.unfold(t.left @ t.value @ t.right) for t in terms)
+                if (
+                    0 < len(terms) < len(self._of(proof).terms)
+                    and goal.ring.total(goal.shape, parts) == goal
+                ):
+                    self._reasons[proof] = Reason(terms=terms)
+
+    def _substitute(self, goal: Poly, char: str, variable: str, value: Poly) -> Iterator[Term]:
+        for monomial in self.unfold.monomials(goal):
+            (((scalars, word), coefficient),) = monomial.terms.items()
+            if word.count(char) == 1:
+                before, after = word.split(char)
+                weight = Fraction(coefficient) / value.terms["", char]
+                left = Poly(goal.ring, (goal.shape[0], value.shape[0]), {(scalars, before): weight})
+                yield Term(left, variable, value, goal.ring.word(after, value.shape[1]))
+
     def needs_facts(self, proof: Entry | None) -> bool:
         return proof is not None and self._of(proof) != Reason()
 
@@ -110,9 +152,7 @@ class Reasons:
         cited = self._cite(self.unfold.fact(entry.fact))
         if cited is not None:
             return cited
-        return (
-            self._of(entry.arguments[0]) if entry.reason in _RESTATEMENTS else self._reasons[entry]
-        )
+        return self._reasons[entry] if entry in self._reasons else self._of(entry.arguments[0])
 
     def _cite(self, fact: Fact) -> Reason | None:
         """The reason for a fact that has a name already, up to a sign and a transpose."""
@@ -199,10 +239,16 @@ class Reasons:
         factors = [term.equation]
         if not _is_identity(left) or left.shape[1] != term.value.shape[0]:
             factors.insert(0, factor(self.speller.say(left)))
-        if not _is_identity(right):
-            code = self.speller.say(right)
+        if not re.fullmatch(r"1|I\([^()]*\)", code := self.speller.say(right)):
             factors.append(atom(code) if right.shape == SCALAR else factor(code))
         return "-" * (sign < 0) + "*".join(factors)
+
+
+def _solved_for(fact: Fact) -> list[str]:
+    """The matrix letters that stand alone in one term of an equation, and in no other."""
+    words = [word for _, word in fact.poly.terms]
+    alone = (word for scalars, word in fact.poly.terms if len(word) == 1 and not scalars)
+    return [char for char in alone if fact.kind == "zero" and "".join(words).count(char) == 1]
 
 
 def _is_identity(poly: Poly) -> bool:

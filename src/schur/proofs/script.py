@@ -16,7 +16,7 @@ from schur.proofs.derivation import Derivation, Passage
 _GUIDE = '''\
 """A derivation written by `schur prove`. To check it, run this file; it needs only SymPy.
 
-Each line of the theorem's file appears as a comment, above the code that follows it.
+Each line of the theorem's file appears as a comment, with the code that goes with it.
 
     prove(A == B)            SymPy expands A - B, and finds zero.
     prove(A == B, by=...)    A - B expands to that combination of earlier equations, each read as
@@ -26,6 +26,7 @@ Each line of the theorem's file appears as a comment, above the code that follow
     by_lemma, by_rule        Not algebra: taken from another theorem, or from a rule of the kernel.
 
 Sizes stay symbolic. An inverse is a fresh symbol, of which only the stated equations are known.
+A `use` has code only where a later identity needs what the theorem gives.
 """
 '''
 _TOOLKIT_HEADING = "# What follows is the same for every theorem: matrices, facts and their checks."
@@ -74,7 +75,7 @@ def _section(label: str, passages: list[Passage], is_first: bool) -> str:
     text, was_long = heading, True
     for passage in passages:
         rows = _rows(passage)
-        is_long = len(rows) > 1
+        is_long = len(rows) > 1 or passage.text.startswith("end")
         text += ("\n\n" if is_long or was_long else "\n") + "\n".join(rows)
         was_long = is_long
     return text
@@ -85,7 +86,7 @@ def _rows(passage: Passage) -> list[str]:
     quote, code = comment(passage.text), passage.code.splitlines()
     if passage.rules:
         quote += comment(f"[rests on: {', '.join(passage.rules)}]", indent=4)
-    if len(quote) == len(code) == 1 and not re.search(r"#|prove\(", passage.code):
+    if len(quote) == len(code) == 1 and not re.search(r"#|(prove|assume)\(", passage.code):
         beside = f"{code[0]:<{_REMARK_COLUMN}}  {quote[0]}"
         if len(beside) <= WIDTH:
             return [beside]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -16,11 +17,11 @@ from schur.tree import ONE, SCALAR, Shape, Size
 
 _FIRST_PHRASE_CHAR = 0xF0000
 _FUNCTIONS = {
-    "pinv": ("{}_pinv", "the pseudo-inverse of {}"),
-    "inverse": ("{}_inv", "the inverse of {}"),
-    "root": ("{}_root", "the square root of {}"),
-    "det": ("det_{}", "the determinant of {}"),
-    "name": ("{}_symbol", "{}"),
+    "pinv": ("{}_pinv", "pseudo_inverse"),
+    "inverse": ("{}_inv", "inverse"),
+    "root": ("{}_root", "square_root"),
+    "det": ("det_{}", "determinant"),
+    "name": ("{}_value", "value"),
 }
 
 
@@ -33,13 +34,19 @@ class Phrase:
 class Speller:
     """All polynomials that it takes or keeps are unfolded."""
 
-    def __init__(self, sheet: Sheet, unfold: Unfolder, facts: set[Fact]) -> None:
+    def __init__(
+        self, sheet: Sheet, unfold: Unfolder, facts: set[Fact], lets: dict[Poly, str]
+    ) -> None:
+        """`facts` and `lets` are those of the whole file. They serve to choose names."""
         self.sheet, self.unfold, self.ring = sheet, unfold, unfold.ring
         self.names: dict[str, Poly] = {}
         """The variables in sight, with their values."""
         self.nearby: list[Phrase] = []
         """The expressions of the line at hand, as the user wrote them."""
         self.letters: dict[str, str] = {}
+        self.resolved: list[Poly] = []
+        """Each `sum E E'` that the script by now knows to be an identity matrix."""
+        self._lets = {unfold(value): name for value, name in lets.items()}
         self._cancelling = {
             unfold.fact(fact): inverse
             for char, letter in list(self.ring.letters.items())
@@ -53,8 +60,16 @@ class Speller:
     def zeros(self, shape: Shape) -> str:
         return f"zeros({self.size(shape[0])}, {self.size(shape[1])})"
 
-    def define(self, variable: str, code: str, value: Poly, remark: str = "") -> None:
-        self.sheet.write(Line(variable, as_matrix(code), remark=remark))
+    def name_null_space(self, matrix: Poly) -> None:
+        """Arguments about rank are all about the projector `I - A^+ A`."""
+        value = -self.unfold(left_invertible(matrix).poly)
+        if len(value.terms) > 2 and value not in self.names.values():
+            remark = f"projects onto the null space of {self.say(self.unfold(matrix))}"
+            line = Line(self.sheet.fresh("null"), self.say(value), optional=True, remark=remark)
+            self.names[self.sheet.write(line)] = value
+
+    def define(self, variable: str, code: str, value: Poly) -> None:
+        self.sheet.write(Line(variable, as_matrix(code)))
         self.names.pop(variable, None)
         self.names[variable] = value
 
@@ -84,7 +99,8 @@ class Speller:
         elif fact.kind != "psd":
             return None
         code = self.say(poly)
-        return f"{code}_{suffix}" if code.isidentifier() else None
+        stem = code if code.isidentifier() else self._lets.get(poly)
+        return stem and f"{stem}_{suffix}"
 
     def say(self, poly: Poly) -> str:
         if not poly.terms:
@@ -93,7 +109,8 @@ class Speller:
         for phrase in phrases:
             if phrase.value == poly:
                 return phrase.code
-        return self._as_block(poly) or self._write(poly, *self._fold(poly, phrases))
+        ways = (self._as_block(poly), self._write(poly, *self._fold(poly, phrases)))
+        return min(filter(None, ways), key=len)
 
     def statement(self, fact: Fact) -> str:
         """For an equation, the terms with a minus sign go to the right."""
@@ -108,9 +125,11 @@ class Speller:
         terms, chars = self._fold(poly, list(self._phrases()))
         left = {m: c for m, c in terms.items() if c > 0}
         right = {m: -c for m, c in terms.items() if c < 0}
-        if not (left and right) or self._as_block(poly):
-            return f"{as_matrix(self.say(poly))} == 0"
-        return f"{as_matrix(self._write(poly, left, chars))} == {self._write(poly, right, chars)}"
+        whole = f"{as_matrix(self.say(poly))} == 0"
+        if not (left and right):
+            return whole
+        sides = f"{as_matrix(self._write(poly, left, chars))} == {self._write(poly, right, chars)}"
+        return sides if len(sides) < 2 * len(whole) else whole
 
     def _phrases(self) -> Iterator[Phrase]:
         named = [Phrase(variable, value) for variable, value in self.names.items()]
@@ -130,6 +149,8 @@ class Speller:
             if phrase.value.shape == SCALAR and len(phrase.value.terms) > 1:
                 terms = divide(terms, phrase.value.terms, char)
             terms = fold(terms, phrase.value.terms, char, commutes=phrase.value.shape == SCALAR)
+        for identity in self.resolved:
+            terms = fold(terms, identity.terms, "", commutes=False)
         return terms, chars
 
     def _inside_scalars(self, poly: Poly, phrases: list[Phrase]) -> Iterator[Phrase]:
@@ -160,7 +181,7 @@ class Speller:
                 ]
             return "" if size == ONE else f"I({self.size(size)})"
 
-        return write(terms, spell, identity)
+        return write(terms, spell, identity) if terms else self.zeros(poly.shape)
 
     def _as_block(self, poly: Poly) -> str | None:
         """The grid of blocks, if the terms start or end with the block columns of one partition."""
@@ -168,21 +189,20 @@ class Speller:
         if len(lefts) == len(rights) == 1:
             return None
         grid = [[self.unfold(left.T @ poly @ right) for right in rights] for left in lefts]
-        is_lone = sum(bool(entry.terms) for row in grid for entry in row) == 1
-        if (is_lone and len(poly.terms) == 1) or self.unfold(self.ring.block(grid)) != poly:
+        if self.unfold(self.ring.block(grid)) != poly:
             return None
-        return self.block([[Phrase(self.say(entry), entry) for entry in row] for row in grid])
+        return self.block([[self.say(entry) for entry in row] for row in grid])
 
-    def block(self, grid: list[list[Phrase]]) -> str:
-        """A zero is a bare `0` wherever its row and its column show its shape."""
-        filled = [[not e.code.startswith("zeros(") for e in row] for row in grid]
+    def block(self, grid: list[list[str]]) -> str:
+        """A zero is a bare `0`, unless it is needed to show the size of its row or its column."""
+        places = list(product(range(len(grid)), range(len(grid[0]))))
+        shown = {(i, j) for i, j in places if not re.fullmatch(r"zeros\([^()]*\)", grid[i][j])}
+        for lacking in (all, any):
+            for i, j in places:
+                if lacking([all(i != r for r, _ in shown), all(j != c for _, c in shown)]):
+                    shown.add((i, j))
         rows = (
-            ", ".join(
-                "0"
-                if not filled[i][j] and any(filled[i]) and any(other[j] for other in filled)
-                else entry.code
-                for j, entry in enumerate(row)
-            )
+            ", ".join(code if (i, j) in shown else "0" for j, code in enumerate(row))
             for i, row in enumerate(grid)
         )
         return f"block({', '.join(f'[{row}]' for row in rows)})"
@@ -205,7 +225,13 @@ class Speller:
         if char not in self.letters and (letter.flipped or flipped in self.letters):
             return f"{self._letter(flipped)}.T"
         if char in self.letters:
-            return self.letters[char]
+            value = self.ring.letter(char)
+            own = (
+                name
+                for name, named in self.names.items()
+                if letter.kind == "pinv" and named == value
+            )
+            return next(own, self.letters[char])
         match letter.kind:
             case "dimension":
                 return f"tr(I({self.sheet.variable(letter.argument)}))"
@@ -228,9 +254,10 @@ class Speller:
                 cancels = {char, flipped} & set(self._cancelling.values())
                 is_inverse = cancels and letter.shape[0] == letter.shape[1]
                 name, meaning = _FUNCTIONS["inverse" if is_inverse else letter.kind]
-                stem = argument if argument.isidentifier() else "M"
-                variable = self.sheet.fresh(name.format(stem))
-                self.declare(char, variable, f"stands for {meaning.format(argument)}", True)
+                stem = argument if argument.isidentifier() else self._lets.get(letter.argument)
+                variable = name.format(stem) if stem else meaning
+                remark = f"stands for the {meaning.replace('_', ' ')} of {argument}"
+                self.declare(char, self.sheet.fresh(variable), remark, optional=True)
         return self.letters[char]
 
     def _fold_word(self, word: Poly) -> tuple[Terms, dict[str, Phrase]]:

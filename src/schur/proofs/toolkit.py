@@ -23,16 +23,18 @@ COVARIANCE: dict[sympy.Symbol, Matrix] = {}
 class Matrix:
     """A matrix of symbolic size: an expanded polynomial in symbols that do not commute."""
 
-    def __init__(self, polynomial: Any, rows: Any, columns: Any) -> None:
-        self.shape = (rows, columns)
-        self.polynomial = sympy.Add(*(c * tidy(word) for c, word in terms(polynomial)))
+    def __init__(self, polynomial: Any, rows: Any, columns: Any, is_expanded: bool = False) -> None:
+        if not is_expanded:
+            polynomial = sympy.expand(polynomial, power_base=False, power_exp=False, log=False)
+            polynomial = sympy.Add(*(c * tidy(word) for c, word in terms(polynomial)))
+        self.polynomial, self.shape = polynomial, (rows, columns)
 
     def __add__(self, other: Any) -> Matrix:
         if isinstance(other, int):
             other = number(other) if other else Matrix(0, *self.shape)
         if other.shape != self.shape:
             raise ValueError(f"cannot add the shapes {self.shape} and {other.shape}")
-        return Matrix(self.polynomial + other.polynomial, *self.shape)
+        return Matrix(self.polynomial + other.polynomial, *self.shape, is_expanded=True)
 
     def __mul__(self, other: Any) -> Matrix:
         if isinstance(other, Fact):
@@ -63,7 +65,7 @@ class Matrix:
     @property
     def T(self) -> Matrix:
         flipped = (c * sympy.Mul(*flip(word)) for c, word in terms(self.polynomial))
-        return Matrix(sympy.Add(*flipped), *reversed(self.shape))
+        return Matrix(sympy.Add(*flipped), self.shape[1], self.shape[0], is_expanded=True)
 
     def __eq__(self, other: Any) -> Any:
         return Statement(self - other, "zero")
@@ -130,8 +132,8 @@ def by_rule(name: str, statement: Statement, *premises: Fact) -> Fact:
     return assume(statement)
 
 
-def by_lemma(theorem_id: str, statement: Statement, *hypotheses: Fact) -> Fact:
-    """Not checked here: it is an instance of that theorem, which has a derivation of its own."""
+def by_lemma(statement: Statement, *hypotheses: Fact) -> Fact:
+    """Not checked here: the theorem that is used gives it, and has a derivation of its own."""
     return assume(statement)
 
 
@@ -192,8 +194,8 @@ def flip(word: Word) -> Word:
 
 
 def terms(polynomial: Any) -> Iterator[tuple[Any, Word]]:
-    """SymPy's expansion, as coefficients and products of matrix symbols."""
-    for term in sympy.Add.make_args(sympy.expand(polynomial)):
+    """An expanded polynomial, as coefficients and products of matrix symbols."""
+    for term in sympy.Add.make_args(polynomial):
         coefficients, factors = term.args_cnc()
         powers = (factor.as_base_exp() for factor in factors)
         yield sympy.Mul(*coefficients), tuple(s for s, count in powers for _ in range(count))

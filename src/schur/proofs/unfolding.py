@@ -32,10 +32,13 @@ class Unfolder:
         """The sizes that are only ever cut into blocks in one way, with that way."""
 
     def __call__(self, poly: Poly) -> Poly:
+        return self.ring.total(poly.shape, map(self._commute, self.monomials(poly)))
+
+    def monomials(self, poly: Poly) -> list[Poly]:
+        """The terms in a script's letters, with each word still in one piece."""
         if any(self._letter(char) != self.ring.letter(char) for char in poly.letters):
             poly = self.ring.substitute(poly, self._letter)
-        monomials = (Poly(self.ring, poly.shape, {m: c}) for m, c in poly.terms.items())
-        return self.ring.total(poly.shape, map(self._commute, monomials))
+        return [Poly(self.ring, poly.shape, {m: c}) for m, c in poly.terms.items()]
 
     def fact(self, fact: Fact) -> Fact:
         return Fact(fact.kind, self(fact.poly))
