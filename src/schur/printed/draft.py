@@ -6,7 +6,6 @@ from collections import defaultdict
 from contextlib import suppress
 
 from schur import tree
-from schur.errors import SourceError
 from schur.language import parse
 from schur.language.resolve import resolve_expression, resolve_relation
 from schur.language.scope import Scope
@@ -18,7 +17,6 @@ from schur.printed.places import Places
 from schur.printed.reading import UNBOUND, read_links
 from schur.printed.survey import Survey, survey_page, terms_within
 
-MAX_FORMULAS = 2000
 _DEEPEST_DEFINITION = 50
 _HEADING = """\
 # A draft. Compare each line with the page, and add the hypotheses that it states in words.
@@ -26,9 +24,7 @@ _HEADING = """\
 
 
 def draft_companion(page: Page) -> str:
-    printed = list(occurrences(page))
-    if len(printed) > MAX_FORMULAS:
-        raise SourceError(f"more formulas than the limit of {MAX_FORMULAS:,}", path=page.path)
+    printed = occurrences(page)
     model = _Model(survey_page(printed))
     sections = {"": [_HEADING, *model.lines[""]]}
     if page.facts:
@@ -68,8 +64,10 @@ class _Model:
         self._moments: dict[tuple[str, str], Term] = {}
         self._properties: dict[str, tree.Property] = {}
         self._under_moments: set[str] = set()
+        self._seen: set[str] = set()
         for occurrence, relation in survey.relations:
             self._learn(relation, in_step=bool(occurrence.step))
+            self._seen.update(_names(relation))
         self._scope = Scope()
         self._open: list[str] = []
         self.lines: dict[str, list[str]] = defaultdict(list)
@@ -91,8 +89,15 @@ class _Model:
             case Term("chain", parts=(Term("name", value=name), right), value=("=",)):
                 if right.kind not in ("zero", "number") and name not in _names(right):
                     self._definitions.setdefault(name, right)
-            case Term("chain", parts=(Term("name", value=name), Term("zero")), value=(sign,)):
-                if sign in (">", ">=") and not in_step:
+            case Term("chain", parts=(left, Term("name", value=name)), value=("=",)) if (
+                name not in self._seen and name not in _names(left) and not _has_moment(left)
+            ):
+                self._definitions[name] = left
+            case Term("chain", parts=(left, Term("zero")), value=(">" | ">=" as sign,)):
+                # `S = H P H' + R > 0` is about `S`.
+                defined = (name for name, value in self._definitions.items() if value == left)
+                name = left.value if left.kind == "name" else next(defined, "")
+                if not in_step:
                     self._properties.setdefault(name, self._sign_property(name, sign))
             case Term("chain", parts=(Term(kind, parts=(Term("name", value=name), given)), right)):
                 if given.kind == "given" and not (given.parts or given.value or in_step):
@@ -160,3 +165,7 @@ class _Model:
 
 def _names(term: Term) -> list[str]:
     return [inner.value for inner in terms_within(term) if inner.kind == "name"]
+
+
+def _has_moment(term: Term) -> bool:
+    return any(inner.kind in ("expectation", "covariance") for inner in terms_within(term))

@@ -7,10 +7,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from schur.errors import SourceError
 from schur.library.markup import Formula, find_formulas
 from schur.library.page import Page, Passage, Role
 
-_LOOSE_LATEX = re.compile(r"(`+)[\s\S]*?\1|\\[\\$]|(?P<loose>\$|\\[()]|\\begin\{\w+\*?\})")
+MAX_FORMULAS = 3000
+MAX_CHARACTERS = 100_000
+
+_LOOSE_LATEX = re.compile(r"(`{1,3})[^`]*\1|\\[\\$]|(?P<loose>\$|\\[()]|\\begin\{\w+\*?\})")
 
 
 @dataclass(frozen=True)
@@ -28,15 +32,20 @@ class Occurrence:
         return self.formula.line + self.formula.latex.count("\n", 0, offset)
 
 
-def occurrences(page: Page) -> Iterator[Occurrence]:
+def occurrences(page: Page) -> list[Occurrence]:
+    found: list[Occurrence] = []
     displays: Counter[str] = Counter()
     for role, step, passage in _passages(page):
         position = 0
         for formula, start, end in find_formulas(passage.text, passage.line, passage.column):
             displays[step] += formula.display
             before = " ".join(passage.text[position:start].split())
-            yield Occurrence(formula, role, step, before, displays[step] * formula.display)
+            found.append(Occurrence(formula, role, step, before, displays[step] * formula.display))
             position = end
+    if len(found) > MAX_FORMULAS or sum(len(o.formula.latex) for o in found) > MAX_CHARACTERS:
+        limit = f"{MAX_FORMULAS:,} formulas or {MAX_CHARACTERS:,} characters of LaTeX"
+        raise SourceError(f"the page is past the limit of {limit}; split it", path=page.path)
+    return found
 
 
 def loose_latex(page: Page) -> Iterator[tuple[str, Formula]]:

@@ -26,8 +26,9 @@ def _expression(expression: Expr) -> Hashable:
     match expression:
         case tree.Sum(terms=terms):
             return frozenset(Counter(map(_expression, terms)).items())
-        case tree.Product():
-            return _factors(expression)
+        case tree.Product() | tree.Scale():
+            scalars, matrices = _factors(expression)
+            return frozenset(Counter(scalars).items()), matrices
         case tree.Negative(operand=operand) | tree.Transpose(operand=operand):
             return type(expression), _expression(operand)
         case tree.Power(operand=operand, exponent=exponent):
@@ -35,7 +36,13 @@ def _expression(expression: Expr) -> Hashable:
     return expression
 
 
-def _factors(expression: Expr) -> tuple[Hashable, ...]:
-    if isinstance(expression, tree.Product):
-        return _factors(expression.left) + _factors(expression.right)
-    return (_expression(expression),)
+def _factors(expression: Expr) -> tuple[tuple[Hashable, ...], tuple[Hashable, ...]]:
+    """The scalars of a product, whose order is free, and its matrices."""
+    match expression:
+        case tree.Product(left=left, right=right):
+            first, second = _factors(left), _factors(right)
+            return first[0] + second[0], first[1] + second[1]
+        case tree.Scale(factor=factor, operand=operand):
+            scalars, matrices = _factors(operand)
+            return (_expression(factor), *scalars), matrices
+    return (), (_expression(expression),)

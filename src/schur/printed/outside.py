@@ -7,7 +7,7 @@ not meet it after an edit to one symbol or to its sign.
 from __future__ import annotations
 
 from schur.language.latex import vocabulary as words
-from schur.language.latex.atoms import Atom, Row, rows_within, texts
+from schur.language.latex.atoms import Atom, Row, has_sign, rows_within, split, texts
 from schur.language.latex.links import Link
 from schur.language.latex.relations import Reader, is_real_space
 from schur.language.surface import Fault
@@ -34,17 +34,20 @@ def why_outside(link: Link, formula: Row, reader: Reader) -> str:
     return ""
 
 
-def hides_relation(formula: Row, reader: Reader) -> bool:
-    """Whether a misplaced bracket may have swallowed the sign of a formula that seems bare."""
+def hidden_relation(formula: Row, reader: Reader) -> str:
+    """For a formula that seems bare: why it may be a relation whose sign was spoiled, or ""."""
     if not reader.mentions_model(formula) or is_other_subject(formula, reader):
-        return False
+        return ""
     for row in rows_within(formula):
-        for atom in row:
-            if atom.text == "|":
-                break
-            if atom.text in words.SIGNS:
-                return True
-    return False
+        if has_sign(split(row, "|")[0]):
+            return "a relation stands inside brackets"
+    for at, atom in enumerate(formula):
+        if atom.text.startswith("\\") and atom.is_plain and atom.text not in words.OPERATORS:
+            sides = (formula[:at], formula[at + 1 :])
+            if all(_is_expression(side, reader) for side in sides):
+                return f"`{atom.text}` is not a known sign"
+            break
+    return ""
 
 
 def _is_expression(row: Row, reader: Reader) -> bool:

@@ -70,7 +70,7 @@ def check_printed(page: Page, companion: FileResult) -> PageResult:
     program = companion.program
     if program is None or not program.statements:
         return PageResult(page.path, companion, error=companion.error)
-    printed, places = list(occurrences(page)), Places(program)
+    printed, places = occurrences(page), Places(program)
     results = decide(read_links(printed, places), companion)
     for step, delimiter in loose_latex(page):
         reason = r"this opens no formula, so what follows is not checked; a dollar sign is `\$`"

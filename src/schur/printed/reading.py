@@ -11,14 +11,15 @@ from schur.language.latex.links import Link, links, trimmed
 from schur.language.latex.notes import Printed
 from schur.language.latex.symbols import UnknownSymbol
 from schur.language.resolve import resolve_relation
+from schur.language.scope import Scope
 from schur.language.surface import Fault
 from schur.printed import hypotheses
 from schur.printed.formulas import Occurrence
 from schur.printed.gist import gist
-from schur.printed.outside import hides_relation, why_outside
+from schur.printed.outside import hidden_relation, why_outside
 from schur.printed.places import Place, Places
 from schur.printed.results import PrintedResult, Status
-from schur.tree import Relation
+from schur.tree import Expr, Independent, Name, Relation, walk
 
 UNBOUND = "it is printed bare, and the companion binds nothing to it"
 
@@ -57,10 +58,10 @@ class _PageReader:
     def formula(self, occurrence: Occurrence) -> Iterator[Reading]:
         try:
             row = trimmed(atoms(occurrence.formula.latex))
+            found = links(row)
         except Fault as fault:
             yield _settled(occurrence, None, "unreadable", fault.message)
             return
-        found = links(row)
         bound = [
             (note, place)
             for note, place in self._places.pointers[occurrence.step]
@@ -74,8 +75,8 @@ class _PageReader:
         yield from (self._link(occurrence, link, row) for link in found)
         if found or bindings:
             return
-        if hides_relation(row, self._places.candidates(occurrence.step)[0].reader):
-            yield _settled(occurrence, None, "unreadable", "a relation stands inside brackets")
+        if reason := hidden_relation(row, self._places.candidates(occurrence.step)[0].reader):
+            yield _settled(occurrence, None, "unreadable", reason)
         elif occurrence.display:
             yield _settled(occurrence, None, "outside", UNBOUND)
 
@@ -121,7 +122,23 @@ def _bindable(row: Row, count: int) -> list[Row]:
 
 
 def _relations(link: Link, formula: Row, place: Place) -> tuple[Relation, ...]:
-    return resolve_relation(place.reader.relation(link, formula), place.scope)
+    term = place.reader.relation(link, formula)
+    relations = resolve_relation(term, place.scope)
+    for relation in relations:
+        sides = (relation.left, relation.right) if isinstance(relation, Independent) else ()
+        if any(_is_constant(side, place.scope) for side in sides):
+            raise Fault("ambiguous: of a constant, `\\perp` may mean orthogonal", term.at)
+    return relations
+
+
+def _is_constant(expression: Expr, scope: Scope) -> bool:
+    pending, seen = [expression], set()
+    while pending:
+        for node in walk(pending.pop()):
+            if isinstance(node, Name) and node.name not in seen:
+                seen.add(node.name)
+                pending += [scope.lets[node.name]] if node.name in scope.lets else []
+    return seen <= scope.constants | scope.lets.keys()
 
 
 def _says(note: Printed, link: Link, formula: Row, place: Place) -> bool:

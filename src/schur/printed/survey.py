@@ -13,7 +13,7 @@ from itertools import chain, count
 
 from schur.language.latex import vocabulary as words
 from schur.language.latex.atoms import Atom, Row, atoms, rows_within, texts
-from schur.language.latex.links import Link, links
+from schur.language.latex.links import Link, links, trimmed
 from schur.language.latex.relations import Reader
 from schur.language.latex.symbols import Symbols, suggested_name
 from schur.language.resolve import survey
@@ -30,7 +30,7 @@ _INDICES = {"i", "j", "k", "l", "ell", ","}
 @dataclass(frozen=True)
 class Survey:
     relations: tuple[tuple[Occurrence, Term], ...]
-    """The links that fit together: those of the statement first, and of the facts last."""
+    """The links and bare formulas that fit together, with those of the facts last."""
     shapes: dict[str, Shape]
     dims: tuple[str, ...]
 
@@ -48,9 +48,11 @@ def survey_page(printed: Sequence[Occurrence]) -> Survey:
             continue
         reader.required.clear()
         with suppress(Fault):
-            term = reader.relation(link, row)
+            term = (
+                reader.relation(link, row) if link.sign else reader.expressions.read(link.left, 0)
+            )
             for part in term.parts if term.kind == "all" else [term]:
-                survey(part, relation=True)
+                survey(part, relation=bool(link.sign))
             shapes = shapes.extended(term, reader.required)
             relations.append((occurrence, term))
     solved = shapes.solve()
@@ -65,10 +67,11 @@ def terms_within(term: Term) -> Iterator[Term]:
 
 def _links(latex: str) -> list[tuple[Link, Row]]:
     try:
-        row = atoms(latex)
+        row = trimmed(atoms(latex))
+        found = links(row) or [Link(row)] * (len(row) > 1)
     except Fault:
         return []
-    return [(link, row) for link in links(row)]
+    return [(link, row) for link in found]
 
 
 def _dimensions(row: Row) -> Iterator[str]:
@@ -91,7 +94,8 @@ def _has_entries(row: Row) -> bool:
     """Whether it has entries, `b_k`, or values of functions, `m(t)`, which no shape explains."""
     for inner in rows_within(row):
         for atom, following in zip(inner, (*inner[1:], None), strict=False):
-            if atom.subscript and set(texts(atom.subscript)) <= _INDICES and atom.text not in "IN":
+            index = atom.subscript[0].subscript or atom.subscript if atom.subscript else ()
+            if index and set(texts(index)) <= _INDICES and atom.text not in "IN":
                 return True
             is_function = len(atom.text) == 1 and atom.text.islower() and not atom.superscripts
             is_applied = following and following.text == "(" and len(following.inside) in (1, 3)

@@ -225,6 +225,9 @@ class _Scanner:
             return self.argument()
         if text in words.ANNOTATED:
             return self.without_annotation()
+        if text in words.STACKED:
+            _, below = self.argument(), self.argument()
+            return below if has_sign(below) else [token]
         if text in words.ACCENTS:
             return [replace(token, inside=_paired(self.argument()))]
         if text == r"\frac":
@@ -263,4 +266,6 @@ def _in_font(command: str, row: list[Atom]) -> list[Atom]:
     font = words.FONTS[command]
     if not font:
         return _joined(row)
+    if font == "bb" and texts(tuple(row)) == ("V",):
+        return [replace(row[0], text="Var")]
     return [replace(atom, font=font) if atom.is_word or atom.is_number else atom for atom in row]

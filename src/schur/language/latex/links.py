@@ -7,6 +7,9 @@ from dataclasses import dataclass, replace
 
 from schur.language.latex import vocabulary as words
 from schur.language.latex.atoms import Atom, Row, has_sign, spelling, split, texts
+from schur.language.surface import Fault
+
+MAX_LINKS = 100
 
 _PUNCTUATION = {",", ";", "."}
 _JOINING = {"+", "-", "*", "/", r"\cdot", r"\times", *words.SIGNS}
@@ -44,15 +47,17 @@ def links(row: Row) -> list[Link]:
         return []
     found: list[Link] = []
     subjects: list[Row] = []
-    for clause in _clauses(_with_conditions(_with_whole_signs(row))):
+    row = _with_whole_signs(_without_remarks(row))
+    for clause in _clauses(_with_conditions(row)):
         if not has_sign(clause):
             subjects.append(clause)
             continue
         for piece, doubt in _lines(clause):
             chain = _chain(piece, doubt)
-            # `P, Q \succeq 0` says the same of each.
-            found += [replace(chain[0], left=subject) for subject in subjects] + chain
+            found += [_of_subject(subject, chain[0]) for subject in subjects] + chain
             subjects = []
+    if len(found) + len(subjects) > MAX_LINKS:
+        raise Fault(f"a formula may have at most {MAX_LINKS} relations", row[0].start)
     return found + [Link(stray) for stray in subjects]
 
 
@@ -64,6 +69,43 @@ def trimmed(row: Row) -> Row:
 
 def unbroken(row: Row) -> Row:
     return tuple(atom for atom in row if atom.text not in words.BREAKS)
+
+
+def _of_subject(subject: Row, link: Link) -> Link:
+    r"""`P, Q \succeq 0` says the same of each, but `x, y \perp z` may speak of the pair."""
+    if {r"\perp", "|"} & {*texts(link.atoms)}:
+        return replace(link, left=subject, doubt="write a pair as `(x, y)`")
+    return replace(link, left=subject)
+
+
+def _without_remarks(row: Row) -> Row:
+    """Drops what stands apart to number or justify a line: `(3)`, `(Woodbury)`, `by step 1`."""
+    kept: list[Atom] = []
+    piece: list[Atom] = []
+    for atom in (*row, Atom(r"\quad")):
+        if atom.text not in words.BREAKS:
+            piece.append(atom)
+            continue
+        kept += [atom] if kept and _is_remark(piece) else [*piece, atom]
+        piece = []
+    return trimmed(tuple(kept))
+
+
+def _is_remark(piece: list[Atom]) -> bool:
+    if not piece or has_sign(piece):
+        return False
+    first = piece[0]
+    if len(piece) > 1 or first.text != "(" or not first.inside or first.superscripts:
+        return first.text in words.JUSTIFICATIONS
+    opening = first.inside[0]
+    if opening.is_number:
+        return len(first.inside) == 1 and opening.is_plain
+    is_prose = all(
+        a.is_plain and (a.is_word or a.is_number or a.text in ".,") for a in first.inside
+    )
+    return (
+        is_prose and len(opening.text) > 1 and opening.text not in {*words.GREEK, *words.FUNCTIONS}
+    )
 
 
 def _with_whole_signs(row: Row) -> Row:

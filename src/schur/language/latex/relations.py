@@ -232,7 +232,10 @@ def _observed(formula: Row) -> Iterator[tuple[Row, Row]]:
     """Each `Y` and `y` of a condition `Y = y`."""
     for row in rows_within(formula):
         for place, bar in enumerate(row):
-            condition = bar.inside or (row[place + 1 :] if row is not formula else ())
-            for item in split(condition, ",") if bar.text == "|" else ():
+            if bar.text != "|" or (row is formula and not bar.inside):
+                continue
+            for item in split(bar.inside or row[place + 1 :], ","):
                 if texts(item[-2:-1]) == ("=",) and item[-1].is_word:
                     yield item[:-2], item[-1:]
+            if not bar.inside:
+                break

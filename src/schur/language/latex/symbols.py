@@ -76,18 +76,18 @@ class Symbols:
             if not (last.is_plain and last.end == atom.start and _is_letter(atom)):
                 break
             letters.append(atom)
-        if not _is_letter(row[at]):
-            return None
-        for length in range(len(letters), 1, -1):
-            text = "".join(texts(tuple(letters[:length])))
-            joined = replace(letters[length - 1], text=text, start=row[at].start)
+        run = "".join(texts(tuple(letters))) if _is_letter(row[at]) else ""
+        for length in range(len(run), 1, -1):
+            text = run[:length]
             declared = self._is_verbatim(text)
-            is_product = all(map(self.name, letters[:length]))
-            if declared and is_product and self.name(joined):
+            if not (declared or text in words.FUNCTIONS):
+                continue
+            joined = replace(letters[length - 1], text=text, start=row[at].start)
+            if not all(map(self.name, letters[:length])):
+                return joined
+            if declared and self.name(joined):
                 message = f"`{text}` may be that name or a product; settle it with `notation`"
                 raise Fault(f"ambiguous: {message}", joined.start)
-            if (declared or text in words.FUNCTIONS) and not is_product:
-                return joined
         return None
 
     def _is_verbatim(self, text: str) -> bool:

@@ -26,6 +26,7 @@ _SYNONYMS = {
     **_each(r"\epsilon \varepsilon", "eps"),
     **_each(r"\, \; \: \! \> ~ \thinspace \enspace \displaystyle \textstyle \scriptstyle", ""),
     **_each(r"\limits \nolimits \nonumber \notag \middle \hline \allowbreak \mathstrut", ""),
+    **_each(r"\square \blacksquare \qed \qedhere ∎", ""),
     **{rf"\{size}{side}": "" for size in ("big", "Big", "bigg", "Bigg") for side in ("", *"lrm")},
     **_each(r":= =: \coloneqq \coloneq \eqqcolon \triangleq ≔", "="),
     **_each(r"\ge \geq \geqslant \succeq \succcurlyeq ≥ ⪰", ">="),
@@ -69,6 +70,7 @@ FONTS = {
 FONT_SWITCHES = {r"\rm": r"\mathrm", r"\sf": r"\mathsf", r"\bf": r"\mathbf", r"\cal": r"\mathcal"}
 WRAPPERS = _set(r"\boxed \mathop \mathrel \mathbin \mathord \smash")
 ANNOTATED = _set(r"\underbrace \overbrace")
+STACKED = _set(r"\overset \underset \stackrel")
 ACCENTS = _set(r"\hat \tilde \bar \check \dot \breve \vec \underline")
 MATRICES = _set("matrix pmatrix bmatrix smallmatrix psmallmatrix bsmallmatrix array")
 ALIGNMENTS = _set(
@@ -77,6 +79,7 @@ ALIGNMENTS = _set(
 )
 ENVIRONMENTS_WITH_LAYOUT = _set("array alignedat")
 BREAKS = _set(r"\quad \\ &")
+OPERATORS = BREAKS | _set(r"\cdot \times \pm \mp \circ \otimes \oplus \odot")
 TRANSPOSES = {("T",), (r"\top",), ("'",)}
 
 ORDER_SIGNS = _set("= >= > <= <")
@@ -98,6 +101,7 @@ QUANTIFIERS = _set(r"all every each any \forall")
 CONNECTIVES = QUANTIFIERS | _set(
     "and where with so hence thus then therefore since because if when whenever for almost surely"
 )
+JUSTIFICATIONS = _set("by using from")
 OTHER_SUBJECTS = _set(
     r"\int \iint \oint \sum \prod \lim \limsup \liminf \sup \inf \max \min \arg \argmax \argmin "
     r"\Pr \dots \{ \cup \cap \bigcup \bigcap \setminus \emptyset \varnothing \infty \partial \nabla"
