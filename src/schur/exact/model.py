@@ -12,6 +12,7 @@ from typing import Literal
 
 from schur import tree
 from schur.errors import SchurError
+from schur.language.text import to_text
 from schur.tree import Claim, Expr, Given, Program, Property, Relation, Statement
 
 
@@ -162,14 +163,11 @@ class Model:
     def _take(self, statement: Statement) -> None:
         match statement:
             case tree.Dims():
-                self.dims += [name for name in statement.names if name not in self.dims]
+                self.dims += statement.names
             case tree.Declare():
                 self._unknown(statement, statement.name, {})
             case tree.Choose():
-                looked_at = {
-                    value.name if isinstance(value, tree.Name) else "": self.term(value)
-                    for value in statement.looks_at
-                }
+                looked_at = {to_text(value): self.term(value) for value in statement.looks_at}
                 label = statement.name + self._suffix
                 self.history[label] = self._unknown(statement, label, self.history | looked_at)
             case tree.Let() | tree.State():

@@ -28,8 +28,9 @@ ANY_FORM = Palette((-1, 1, 1, 2), tuple(FORMS))
 
 
 class Repairer:
-    def __init__(self, model: Model, drawer: Drawer) -> None:
-        self.model = model
+    """It heeds every declaration, and the first `reach` of the model's conditions."""
+
+    def __init__(self, model: Model, drawer: Drawer, reach: int | None = None) -> None:
         self.drawer = drawer
         self.rng = drawer.rng
         self.properties = {
@@ -37,7 +38,7 @@ class Repairer:
         }
         """For each unknown: what its declaration, or a hypothesis on it alone, says it is."""
         self.hypotheses = [c for c in model.conditions if c.role == "declared"]
-        for condition in model.conditions:
+        for condition in model.conditions[:reach]:
             if condition.role == "assumed":
                 self.hypotheses.append(condition)
                 subject = condition.term.operands[0].node

@@ -57,7 +57,7 @@ class Sampler:
 
     def dims(self, low: int, high: int, given: Mapping[str, int] | None = None) -> dict[str, int]:
         """Dimensions at which the declared ranks are possible: in that range, if it has any."""
-        model = self.model((1,) * self.loops)
+        model = self.model((1,) * self.loops)  # With a round, so that choices count too.
         ranked = [
             (c.relation.operand.shape, c.relation.property == "full_column_rank")
             for c in model.conditions
@@ -74,13 +74,17 @@ class Sampler:
                     dims[self.rng.choice(free)] += lack
         return dims
 
+    def reach(self, model: Model) -> int | None:
+        """How many of its conditions the next draw is to heed. None is all."""
+        return None
+
     def sample(
         self, dims: Mapping[str, int], rounds: tuple[int, ...], palette: Palette
     ) -> tuple[Valuation, Repairer]:
         """One draw, repaired as far as may be: ask the repairer whether it `met` the hypotheses."""
         self.meter.spend(10)
         model, drawer = self.model(rounds), Drawer(self.rng, palette)
-        repairer = Repairer(model, drawer)
+        repairer = Repairer(model, drawer, self.reach(model))
         values = {}
         for label, unknown in model.unknowns.items():
             rows, columns = operations.sized(unknown.statement.shape, dims)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -13,6 +13,7 @@ from schur.exact import linalg, operations
 from schur.exact.errors import NotEvaluable
 from schur.exact.evaluation import Valuation
 from schur.exact.instance import Instance
+from schur.exact.model import Unknown
 from schur.exact.sampling import PLAIN, VARIED
 from schur.exact.trials import GENERIC, TINY, Failure, Trials
 
@@ -56,18 +57,17 @@ class _Shrinker:
         return False
 
     def _resize(self, smaller: Instance) -> bool:
-        """Tries the corners of the present values at the smaller size, then fresh draws."""
-        model, old = self.trials.model(smaller.rounds), smaller.values
-        values = {}
-        for label, unknown in model.unknowns.items():
-            rows, columns = operations.sized(unknown.statement.shape, smaller.dims)
-            fits = label in old and rows <= old[label].nrows() and columns <= old[label].ncols()
-            source = old[label] if fits else linalg.identity(rows, columns)
-            values[label] = linalg.submatrix(source, range(rows), range(columns))
-        cut = replace(smaller, values=values, switch=None)
-        return self._keep(self.trials.judge(Valuation(model, cut, self.trials.meter))) or any(
-            self._keep(self.trials.run(cut.dims, cut.rounds, palette)) for palette in REDRAWS
-        )
+        """Tries two corners of the present values at the smaller size, then fresh draws."""
+        trials, model = self.trials, self.trials.model(smaller.rounds)
+        for last in (False, True):
+            values = {
+                label: _corner(smaller.values.get(label), unknown, smaller.dims, last)
+                for label, unknown in model.unknowns.items()
+            }
+            cut = replace(smaller, values=values, switch=None)
+            if self._keep(trials.judge(Valuation(model, cut, trials.meter))):
+                return True
+        return any(self._keep(trials.run(smaller.dims, smaller.rounds, p)) for p in REDRAWS)
 
     def _simplify(self) -> None:
         while sum(self._simplify_one(label) for label in self.instance.values):
@@ -89,6 +89,15 @@ def _smaller(instance: Instance) -> Iterator[Instance]:
             yield replace(instance, dims={**instance.dims, dim: less})
     if sum(size > 1 for size in instance.dims.values()) > 1:
         yield replace(instance, dims={dim: size - 1 or 1 for dim, size in instance.dims.items()})
+
+
+def _corner(m: fmpq_mat | None, unknown: Unknown, dims: Mapping[str, int], last: bool) -> fmpq_mat:
+    """The first rows and columns, or the last. A choice may have none that fit its new round."""
+    rows, columns = operations.sized(unknown.statement.shape, dims)
+    if m is None or rows > m.nrows() or columns > m.ncols():
+        return linalg.identity(rows, columns)
+    top, left = (m.nrows() - rows, m.ncols() - columns) if last else (0, 0)
+    return linalg.submatrix(m, range(top, top + rows), range(left, left + columns))
 
 
 def _simpler(m: fmpq_mat) -> Iterator[fmpq_mat]:

@@ -10,7 +10,7 @@ from functools import cached_property
 from flint import fmpq
 
 from schur import tree
-from schur.exact import linalg
+from schur.exact import equations, linalg
 from schur.exact.descent import descend
 from schur.exact.draws import FINITE_LAWS
 from schur.exact.errors import NotEvaluable, Undefined
@@ -44,6 +44,7 @@ FAR = (7, 9, 13, 24)
 """Dimensions and counts of rounds for the rare trial that looks far out."""
 AIM_AFTER = 300
 DESCEND_AFTER = 5_000
+"""The steps spent before the two dearer tactics join in."""
 
 
 @dataclass(frozen=True)
@@ -61,21 +62,25 @@ class Trials(Sampler):
 
     def plan(self, number: int) -> Plan:
         if number < len(OPENING):
-            low, high, rounds, palette = OPENING[number]
-            return self.dims(low, high), (rounds,) * self.loops, palette
-        choose = self.rng.choice
+            low, high, count, palette = OPENING[number]
+            return self.dims(low, high), (count,) * self.loops, palette
+        choose, how = self.rng.choice, self.rng.random()
         high = choose((1, 2, 2, 2, 2, 3, 3, 4 if number < 100 else choose((4, 4, 5, 6))))
-        counts = [choose((0, 1, 1, 2, 2, 3, choose((3, 4, 5)))) for _ in range(self.loops)]
-        how, names = self.rng.random(), self.model((1,) * self.loops).dims
-        far = number > 50 and how < 0.03
-        if far and counts:
-            counts[self.rng.randrange(self.loops)], high = choose(FAR), 1
-        if names and how < 0.3 and not (far and counts):
-            # One dimension that outgrows the rest leaves room for orthogonal complements.
-            long = {choose(names): choose(FAR) if far else high + 1}
-            palette = choose((PLAIN, GENERIC)) if far else self._palette()
-            return self.dims(1, choose((1, 1, 2)), long), tuple(counts), palette
-        return self.dims(choose((1, high - 1 or 1, high)), high), tuple(counts), self._palette()
+        rounds = tuple(choose((0, 1, 1, 2, 2, 3, choose((3, 4, 5)))) for _ in range(self.loops))
+        if how < 0.03 and number > 50:
+            if self.loops:
+                return self.dims(1, 1), (choose(FAR),) * self.loops, self._palette()
+            return self._lopsided(choose(FAR)), (), choose((PLAIN, GENERIC))
+        if how < 0.3:
+            return self._lopsided(high + 1), rounds, self._palette()
+        return self.dims(choose((1, high - 1 or 1, high)), high), rounds, self._palette()
+
+    def reach(self, model: Model) -> int | None:
+        """A hypothesis does not define the lines above it, so at times a draw stops at one."""
+        roles = [condition.role for condition in model.conditions]
+        last = max((i for i, role in enumerate(roles) if role == "assumed"), default=0)
+        early = [i for i in range(last) if roles[i] == "needed"]
+        return self.rng.choice(early) if early and self.rng.random() < 0.25 else None
 
     def run(
         self, dims: Mapping[str, int], rounds: tuple[int, ...], palette: Palette
@@ -125,6 +130,11 @@ class Trials(Sampler):
         if self.meter.steps > DESCEND_AFTER and rng.random() < 0.03:
             yield descend(at, repairer)
 
+    def _lopsided(self, size: int) -> dict[str, int]:
+        """One dimension outgrows the rest, which leaves room for orthogonal complements."""
+        long = self.rng.sample(self.base.dims, min(1, len(self.base.dims)))
+        return self.dims(1, self.rng.choice((1, 1, 2)), dict.fromkeys(long, size))
+
     def _palette(self) -> Palette:
         choose = self.rng.choice
         entries = choose((TINY.entries, VARIED.entries, GENERIC.entries, WIDE, FRACTIONS))
@@ -157,6 +167,6 @@ def _aims(model: Model) -> list[Term]:
         for c in model.conditions
         if c.role != "declared"
         and isinstance(c.relation, tree.Is | tree.Compare)
-        and getattr(c.relation, "operator", "") != "="
+        and equations.wanted(c)
     ]
     return [term for term in pseudo_inverted + subjects if term.unknowns]
