@@ -144,6 +144,12 @@ def test_a_long_formula_breaks_only_at_its_outermost_operators():
     assert formula(r"\frac{a + b}{c + d} = \sqrt{x + y} + z^{n + 1}").count("<wbr>") == 2
 
 
+def test_a_local_claim_is_shown_with_its_supposition(tmp_path, report):
+    source = "scalar s\nsuppose s > 0\nclaim s is nonzero\nend\nclaim s = s\n"
+    write_library(tmp_path / "lib", {"a.schur": source})
+    assert report()["a.html"].count("supposing <math>") == 1
+
+
 def test_a_proved_page_shows_its_evidence_and_its_trust(tmp_path, report):
     formal_library(tmp_path / "lib", deps=["lem-noise", "def-covariance"])
     site = report()

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from schur import tree
 from schur.kernel import RULES
 from schur.language.typeset import to_latex
 from schur.library.evidence import Evidence
@@ -39,6 +41,7 @@ class Formal:
         self._evidence = evidence
         self._claims = evidence.result.claims
         self._relations = evidence.printed.relations if evidence.printed else ()
+        self._blocks = [block for block in evidence.statements(tree.Suppose) if block.body]
         proved = evidence.result.verdict == "proved"
         self._derivation = derivation(evidence.result) if proved else None
 
@@ -161,13 +164,16 @@ class Formal:
 
     def _theorem(self, name: str) -> Content:
         ref = self._view.links.get(name)
-        return (inline_link(ref), " ", mark(ref.status)) if ref else tag("code", name)
+        return (mark(ref.status), inline_link(ref)) if ref else tag("code", name)
 
     def _claim_list(self, claims: Sequence[ClaimResult]) -> Html:
         return tag("ul.results.claims", map(self._claim, claims))
 
     def _claim(self, claim: ClaimResult) -> Html:
         notes: list[Content] = [f"line {claim.line}"]
+        for block in self._blocks:
+            if isinstance(first := block.body[0], tree.Assume) and _holds(block, claim):
+                notes.append(("supposing ", _relations(first.relations)))
         if claim.lemmas:
             notes.append(("applies ", separated(map(self._theorem, claim.lemmas))))
         if claim.rules:
@@ -177,7 +183,7 @@ class Formal:
         return tag(
             "li",
             mark(claim.verdict),
-            tag("span", _relations(claim), tag("small", separated(notes, " · "))),
+            tag("span", _relations(claim.claim.relations), tag("small", separated(notes, " · "))),
         )
 
     def _derivation_of(self, steps: Iterable[str]) -> Content:
@@ -187,8 +193,18 @@ class Formal:
         return code and folded("Derivation in SymPy", tag("pre", tag("code", code)))
 
 
-def _relations(claim: ClaimResult) -> Html:
-    return separated((formula(to_latex(link)) for link in claim.claim.relations), "; ")
+def _holds(block: tree.Suppose, claim: ClaimResult) -> bool:
+    return any(inner.line == claim.line for inner in tree.claims(block.body))
+
+
+def _relations(relations: Iterable[tree.Relation]) -> Html:
+    return separated((formula(_snug(to_latex(relation))) for relation in relations), "; ")
+
+
+def _snug(latex: str) -> str:
+    """Browsers pad a bracket that can stretch, so it stays fixed unless something tall is there."""
+    is_tall = r"\begin" in latex or r"\frac" in latex
+    return latex if is_tall else re.sub(r"\\(?:left|right)(?=[][()])", "", latex)
 
 
 def _remarks(relation: PrintedResult) -> Iterator[str]:
@@ -203,7 +219,7 @@ def _remarks(relation: PrintedResult) -> Iterator[str]:
 def _failed_claim(claim: ClaimResult) -> Html:
     return _failure(
         (badge(claim.verdict), f" The claim at line {claim.line} of the companion"),
-        _relations(claim),
+        _relations(claim.claim.relations),
         claim,
         claim.goal and tag("p", "Left to prove: ", tag("code", claim.goal)),
     )

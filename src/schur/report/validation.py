@@ -37,7 +37,7 @@ def validation_html(validation: FileValidation) -> Html:
     rows = [_hypothesis(row) for row in validation.hypotheses]
     return join(
         tag("p", _badge(validation.status), effort),
-        tag("pre", tag("code", validation.command)),
+        tag("pre.command", tag("code", validation.command)),
         tag("div.plots", plots),
         tag("h3", "Claim by claim"),
         map(_claim, validation.claims),
@@ -54,7 +54,13 @@ def _badge(status: str, words: str = "") -> Html:
 
 
 def _claim(claim: ClaimValidation) -> Html:
-    summary = (_badge(claim.status), " ", tag("code", claim.text))
+    summary = (
+        _badge(claim.status),
+        " ",
+        tag("code", claim.text),
+        " ",
+        tag("small", f"line {claim.line}"),
+    )
     routes = table(("Route", "Result", "What was tested"), map(_outcome, claim.outcomes))
     return folded(summary, routes, is_open=claim.status == "rejected")
 
