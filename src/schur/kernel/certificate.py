@@ -78,7 +78,7 @@ class Reader:
     def __init__(self, stored: Mapping[str, Any]) -> None:
         self.answers = iter(stored["answers"])
         self.definitions = stored["letters"]
-        self.letters: dict[str, Poly] = {}
+        self.letters: dict[int, Poly] = {}
 
     def answer(self, ledger: Ledger, question: str, *context: Any) -> Any:
         asked, answer = next(self.answers, ("nothing", None))
@@ -114,14 +114,14 @@ class Reader:
         for term in terms:
             coefficient, *numbers = term.split()
             part = Poly(ring, (shape[0], shape[0]), {("", ""): _rational(coefficient)})
-            for number in numbers:
+            for number in map(int, numbers):
                 letter = self.letters.get(number) or self._letter(number, ring)
                 part = part * letter if letter.is_scalar else part @ letter
             parts.append(part)
         return ring.total(shape, parts)
 
-    def _letter(self, number: str, ring: Ring) -> Poly:
-        match self.definitions[int(number)]:
+    def _letter(self, number: int, ring: Ring) -> Poly:
+        match self.definitions[number]:
             case ["symbol", name]:
                 letter = ring.symbols[name]
             case ["dimension", size]:

@@ -90,6 +90,7 @@ class Poly:
         return self._times(self.ring.as_scalar(factor), self.shape)
 
     def _times(self, other: Poly, shape: Shape) -> Poly:
+        self.ring.work += len(self.terms) * len(other.terms)
         if len(self.terms) * len(other.terms) > MAX_PRODUCT_TERMS:
             raise Unsupported(f"a product expands to more than {MAX_PRODUCT_TERMS:,} terms")
         terms: Terms = {}
@@ -136,6 +137,8 @@ class Ring:
         self.letters: dict[str, Letter] = {}
         self.symbols: dict[str, Poly] = {}
         self.embeddings: set[str] = set()
+        self.work = 0
+        """How many pairs of terms have been multiplied."""
         self._made: dict[object, str] = {}
         self._transposes: dict[int, str] = {}
         self._joins: dict[str, str | None] = {}

@@ -114,6 +114,9 @@ class Walker:
                     if not self.is_proved(statement):
                         raise Unsupported(f"{statement.theorem_id} is not proved")
                     apply_lemma(statement, scope)
+                case tree.Step():
+                    # A later step rests on a theorem only through the facts that it cites.
+                    ledger.used = frozenset(tag for tag in ledger.used if tag[0] != "lemma")
                 case tree.Suppose():
                     with self.local(scope) as inner:
                         self.block(statement.body, inner)

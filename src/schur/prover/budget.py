@@ -3,20 +3,29 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from schur.kernel.ring import Ring
+
 
 class Exhausted(Exception):
     pass
 
 
 class Budget:
-    """A step is about one term handled."""
+    """A step is about one term rewritten, or a few multiplied."""
 
-    def __init__(self, limit: int) -> None:
-        self.spent = 0
-        self.limit = limit
+    def __init__(self, ring: Ring, limit: int) -> None:
+        self.ring, self.limit, self._steps = ring, limit, 0
+
+    @property
+    def spent(self) -> int:
+        return self._steps + self.ring.work // 4
+
+    def charge(self, steps: int) -> None:
+        """For work that must not be broken off."""
+        self._steps += steps
 
     def spend(self, steps: int) -> None:
-        self.spent += steps
+        self._steps += steps
         if self.spent > self.limit:
             raise Exhausted
 

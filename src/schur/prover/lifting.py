@@ -37,6 +37,7 @@ def lift(known: Knowledge, goal: Poly) -> tuple[Poly, Lemma | None]:
     ring, links = known.ring, []
     while len(links) < MAX_LIFTS and (found := next(_inverse_squares(known, -goal), None)):
         weight, b, x, semidefinite = found
+        known.budget.spend(len(goal.terms))
         matrix = semidefinite.poly
         gain, definition = ring.apply("name", x @ b), by("definition", x @ b)
         known.gains.update((char_of(gain), char_of(gain.T)))
@@ -64,6 +65,8 @@ def lower_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
         gap = b - matrix @ z
         square = by("squares", (coefficient, factors, middle, gap))
         tangent = (b.T @ x @ b - z.T @ b - gap.T @ z) * weight
+        if char_of(x) in (goal - tangent).letters:
+            continue
         if inverse := known.inverse_of(matrix):
             equation: Lemma | None = combine(
                 (gap.T * weight, inverse.left, z),

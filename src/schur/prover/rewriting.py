@@ -249,7 +249,7 @@ class Rewriter:
     def _install(self, rule: Rule) -> None:
         scalars, word = rule.lead
         char = scalars + word
-        self.budget.spent += len(self.rules) // 8
+        self.budget.charge(len(self.rules) // 8)
         for other in list(self.rules.values()):
             if other.eliminates:
                 continue
@@ -285,7 +285,7 @@ class Rewriter:
             return
         self._paired = [rule for rule in self._paired if self._is_live(rule)]
         for rule in filter(self._is_live, self._unpaired):
-            self.budget.spent += len(self._paired) // 4
+            self.budget.charge(len(self._paired) // 4)
             self._push_overlaps(rule, rule)
             for other in self._paired:
                 self._push_overlaps(rule, other)
