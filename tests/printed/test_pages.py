@@ -72,6 +72,11 @@ def test_remarks_and_code_are_not_checked(statuses):
     assert statuses("$S=V+I$, not `$S=V$`.\n## Remarks\nIt is false that $AB=BA$.") == ["proved"]
 
 
+def test_sections_that_are_not_checked_are_named(write, capsys):
+    assert main(["check", str(write("$S=V+I$\n## Gain\n$AB=BA$"))]) == 0
+    assert "sections not checked: Gain" in capsys.readouterr().out
+
+
 def test_a_formula_in_a_loop_is_checked_in_every_round(statuses):
     companion = (
         "state P = V\nstep 1.1\nrepeat\nchoose vector a : n from history\n"
@@ -214,6 +219,7 @@ def test_a_false_claim_of_the_companion_fails_the_page(write, capsys):
     ("page", "companion", "message"),
     [
         ("Only words.", "", "nothing to check"),
+        ("## Gain\n$AB=BA$", "claim S is pd\n", "nothing to check"),
         pytest.param("$S=V+I$ " * 3001, "", "past the limit", id="too-long"),
         ("$S=V+I$", "aside $A=B$\n", "expected `because`"),
         ("$S=V+I$", 'aside $A=B$ because ""\n', "a reason"),

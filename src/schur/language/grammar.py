@@ -19,7 +19,7 @@ from schur.tree import Family, Property, Shape, Size
 Item = TypeVar("Item")
 
 _COMPARISONS = ("=", ">=", ">", "<=", "<")
-_PROPERTIES: dict[str, Property] = {
+PROPERTIES: dict[str, Property] = {
     **{name: name for name in get_args(Property)},
     "spd": "pd",
     "positive_definite": "pd",
@@ -118,13 +118,13 @@ class Grammar:
         while cursor.accept("-") or cursor.token.kind == "name" and cursor.token.text != "from":
             words.append(cursor.name("a property").text)
         spelt = "_".join(words).lower()
-        if spelt in _PROPERTIES:
-            return _PROPERTIES[spelt]
-        if all(word.lower() in _PROPERTIES for word in words):
+        if spelt in PROPERTIES:
+            return PROPERTIES[spelt]
+        if all(word.lower() in PROPERTIES for word in words):
             advice = "; put a comma between properties"
         else:
             known = ", ".join(get_args(Property))
-            advice = did_you_mean(spelt, _PROPERTIES) or f"; expected one of {known}"
+            advice = did_you_mean(spelt, PROPERTIES) or f"; expected one of {known}"
         raise Fault(f"unknown property `{' '.join(words)[:40]}`{advice}", first.at)
 
     # Relations
@@ -225,7 +225,7 @@ class Grammar:
         if token.text.lower() not in ("is", "independent"):
             return True
         following = self._cursor.following.text
-        return token.text in self._scope and following != "of" and following not in _PROPERTIES
+        return token.text in self._scope and following != "of" and following not in PROPERTIES
 
     def _factor(self) -> Term:
         cursor = self._cursor

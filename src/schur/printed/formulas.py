@@ -61,6 +61,12 @@ def loose_latex(page: Page) -> Iterator[tuple[str, Formula]]:
                     yield step, Formula(match[0], False, line, 0)
 
 
+def skipped_sections(page: Page) -> tuple[str, ...]:
+    """The headings of the sections that have formulas but are not checked, such as remarks."""
+    others = (section for section in page.sections if section.role == "other")
+    return tuple(s.heading for s in others if any(passage.formulas for passage in s.passages))
+
+
 def _passages(page: Page) -> Iterator[tuple[Role, str, Passage]]:
     for section in page.sections:
         if section.role != "other":

@@ -16,7 +16,7 @@ from schur.errors import SourceError
 from schur.library.folder import COMPANION, companions
 from schur.library.markup import Formula
 from schur.library.page import Page, read_page
-from schur.printed.formulas import Occurrence, loose_latex, occurrences
+from schur.printed.formulas import Occurrence, loose_latex, occurrences, skipped_sections
 from schur.printed.places import Places, edited
 from schur.printed.reading import Reading, points_at, read_links
 from schur.printed.results import PageResult, PrintedResult
@@ -79,11 +79,12 @@ def check_printed(page: Page, companion: FileResult) -> PageResult:
         )
     results += _lost_bindings(page, printed, places)
     results.sort(key=lambda result: result.formula.line)
-    checked = PageResult(page.path, companion, tuple(results))
-    if not (companion.claims or any(result.verdict for result in results)):
-        message = "nothing to check: no printed relation was read, and the companion has no claim"
-        return replace(checked, error=SourceError(message, path=page.path))
-    return checked
+    checked = PageResult(page.path, companion, tuple(results), skipped_sections(page))
+    misplaced = checked.skipped and not printed
+    if any(result.verdict for result in results) or (companion.claims and not misplaced):
+        return checked
+    message = "nothing to check: no relation was read under a heading such as Statement or Proof"
+    return replace(checked, error=SourceError(message, path=page.path))
 
 
 def decide(readings: Sequence[Reading], companion: FileResult) -> list[PrintedResult]:

@@ -54,6 +54,8 @@ class PageResult:
     path: str
     companion: FileResult
     relations: tuple[PrintedResult, ...] = ()
+    skipped: tuple[str, ...] = ()
+    """The headings of sections whose formulas are not checked."""
     error: SourceError | None = None
     seconds: float = field(default=0.0, compare=False)
 

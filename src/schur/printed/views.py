@@ -21,6 +21,8 @@ def page_text(result: PageResult) -> str:
     lines = [_link_text(link) for link in result.relations if link.status != "proved"]
     counts = (f"{n} {_IN_WORDS.get(status, status)}" for status, n in result.coverage.items())
     lines.append(f"printed: {', '.join(counts)}")
+    if result.skipped:
+        lines.append(f"sections not checked: {_printable(', '.join(result.skipped))}")
     companion = result.companion
     claims = views.tally(claim.verdict for claim in companion.claims) or "no claims of its own"
     lines.append(f"companion {companion.path}: {claims}")
@@ -36,15 +38,19 @@ def page_json(result: PageResult) -> dict[str, Any]:
         "claims": [_link_json(link) for link in result.relations if link.verdict],
         "unchecked": [_link_json(link) for link in result.relations if not link.verdict],
         "coverage": result.coverage,
+        "skipped_sections": result.skipped,
     }
     if result.companion.path:
         data["companion"] = views.file_json(result.companion)
     return data
 
 
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def _link_text(link: PrintedResult) -> str:
-    shown = "".join(letter if letter.isprintable() else " " for letter in link.link)
-    heading = f"line {link.line}: {link.status}: {shown}"
+    heading = f"line {link.line}: {link.status}: {_printable(link.link)}"
     return "\n".join([heading, *(indent(detail, "  ") for detail in _details(link))])
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from schur.language.grammar import PROPERTIES
 from schur.language.latex import vocabulary as words
 from schur.language.latex.atoms import Atom, Row, rows_within, split, texts
 from schur.language.latex.expressions import BRACKETS, Expressions, Notation
@@ -140,12 +141,12 @@ class _Sides:
         return _chain(self._read(left, at), "=", self._read(right, at), at)
 
     def _properties(self, operand: Term, row: Row, at: int) -> Term:
-        phrase = " ".join(text for text in texts(row) if text not in ("-", "of"))
-        first, _, rest = phrase.partition(" ")
+        phrase = "_".join(text for text in texts(row) if text not in ("-", "of"))
+        first, _, rest = phrase.partition("_")
         phrases = [first, rest] if first == "symmetric" and rest else [phrase]
-        if not all(part in words.PROPERTIES for part in phrases):
+        if not all(part in PROPERTIES for part in phrases):
             raise Fault("expected a property, such as `positive definite`", at)
-        stated = (Term("is", at, (operand,), words.PROPERTIES[part]) for part in phrases)
+        stated = (Term("is", at, (operand,), PROPERTIES[part]) for part in phrases)
         return Term("all", at, tuple(stated))
 
     def _membership(self, operand: Term, space: Atom) -> Term:

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from schur.language.surface import Kind
-from schur.tree import Family, Property
+from schur.tree import Family
 
 
 def _each(commands: str, meaning: str) -> dict[str, str]:
@@ -116,23 +116,6 @@ FUNCTIONS: dict[str, Kind] = {
     **dict.fromkeys(("diag", "blockdiag", "blkdiag"), "diagonal"),
 }
 FAMILIES: dict[str, Family] = {"N": "Normal", "Normal": "Normal", "Moments": "Moments"}
-PROPERTIES: dict[str, Property] = {
-    "symmetric": "symmetric",
-    "psd": "psd",
-    "positive semidefinite": "psd",
-    "positive semi definite": "psd",
-    "pd": "pd",
-    "positive definite": "pd",
-    "invertible": "invertible",
-    "nonsingular": "invertible",
-    "orthogonal": "orthogonal",
-    "idempotent": "idempotent",
-    "full column rank": "full_column_rank",
-    "full row rank": "full_row_rank",
-    "nonzero": "nonzero",
-    "positive": "positive",
-    "nonnegative": "nonnegative",
-}
 
 
 @lru_cache(maxsize=4096)
