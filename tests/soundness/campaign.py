@@ -1,6 +1,7 @@
 """Sets the kernel against exact evaluation: whatever it accepts is attacked."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -10,12 +11,14 @@ from soundness.generators import GENERATORS
 from soundness.mutants import mutant
 
 from schur import exact, tree
+from schur.errors import SourceError
 from schur.kernel import replay
 from schur.language import parse
 from schur.prover.knowledge import QUICK
 from schur.prover.search import search
 
 FOLDERS = {"corpus mutants": ROOT / "tests" / "corpus", "theorem mutants": ROOT / "theorems"}
+BESIDE_THE_LEMMA = str(ROOT / "tests" / "soundness" / "generated.schur")
 KINDS = (*GENERATORS, *FOLDERS)
 
 
@@ -28,9 +31,11 @@ class Tally:
 
 def sample(kind, rng):
     """The text, the tree and the path of a file of that kind."""
-    if kind in GENERATORS:
+    while kind in GENERATORS:
         text = GENERATORS[kind](rng)
-        return text, parse(text), ""
+        # The parser refuses a few, for an `assume` about something unobserved.
+        with suppress(SourceError):
+            return text, parse(text, BESIDE_THE_LEMMA), BESIDE_THE_LEMMA
     path = rng.choice(_files(kind))
     return *mutant(path.read_text(encoding="utf-8"), rng, str(path)), str(path)
 
@@ -40,10 +45,10 @@ def _files(kind):
     return sorted(FOLDERS[kind].rglob("*.schur"))
 
 
-def trial(kind, rng, effort, tally, corruptions=2):
+def trial(kind, rng, effort, tally, corruptions=2, proving=QUICK):
     """The prover works alone here, so that no counterexample turns it away from a false claim."""
     text, program, path = sample(kind, rng)
-    certificate = search(program, QUICK).certificate()
+    certificate = search(program, proving).certificate()
     checked = replay(program, certificate)
     tally.counts.update(files=1, claims=len(checked.outcomes))
     tally.counts["proved"] += _attack(text, program, checked, rng, effort, tally)

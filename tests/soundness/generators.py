@@ -154,6 +154,8 @@ repeat
   <|||observe extra = <w|e|e0|a' f>>
   let k = P a <(a' P a + r)^+|/ (a' P a + r)>
   <|||claim <y @ history ~ Normal(y, 0)|e ~ Normal(0, r)|e independent of <y0|x|z>|P is psd>>
+  <|||use noisy-sum with S = P, T = <Q|0 Q>, signal = x - mu, noise = w>
+  <|||claim Cov[x - mu + w< @ history|>] = P + Q>
   <next x = x|next x = x + w|next x = A x>
   next mu = <|||A >(mu + k (y - a' mu))
   next P = <P - k a' P|P - k a' P + Q|A (P - k a' P) A>
@@ -193,6 +195,10 @@ def algebra(rng):
 
 
 def laws(rng):
+    return _model(rng, [f"claim {law}" for law in LAWS])
+
+
+def _model(rng, endings):
     lines = ["dim n", "matrix A, B : n x n", "vector u : n", "scalar s : nonnegative"]
     lines += [f"matrix {name} : n x n, {rng.choice(['psd', 'pd'])}" for name in "PQ"]
     names = []
@@ -208,7 +214,21 @@ def laws(rng):
         family = rng.choice(["Normal", "Normal", "Moments"])
         lines.append(f"random {name} ~ {family}({mean}, {covariance})")
         names.append(name)
-    return "\n".join([*lines, f"claim {_fill(rng, rng.choice(LAWS), lambda _: column())}", ""])
+    return "\n".join([*lines, _fill(rng, rng.choice(endings), lambda _: column()), ""])
+
+
+def lemmas(rng):
+    """The application of a lemma, and then something that the lemma would give."""
+    signal, noise = (rng.choice([f"(<x:{i}> - E[<x:{i}>])"] * 3 + [f"<x:{i}>"]) for i in (1, 2))
+    spread = rng.choice(["Cov[<x:1>]", "Cov[<x:1>]", "P"])
+    use = f"use noisy-sum with S = {spread}, T = Cov[<x:2>], signal = {signal}, noise = {noise}"
+    total = f"{signal} + {noise}"
+    goals = [
+        f"Cov[{total}] = {spread} + Cov[<x:2>]",
+        f"Cov[{total}] is pd",
+        f"E[{signal} | {total}] = {spread} ({spread} + Cov[<x:2>])^+ ({total})",
+    ]
+    return _model(rng, [f"{use}\nclaim {goal}" for goal in goals])
 
 
 def loops(rng):
@@ -276,4 +296,4 @@ def expression(rng, shape, depth=None):
     return f"({rng.choice(forms)})"
 
 
-GENERATORS = {"algebra": algebra, "laws": laws, "loops": loops}
+GENERATORS = {"algebra": algebra, "laws": laws, "lemmas": lemmas, "loops": loops}

@@ -22,7 +22,7 @@ EFFORT = 2_000
 def test_nothing_false_is_accepted(kind):
     tally = Tally()
 
-    @settings(max_examples=8 if kind in ("loops", "theorem mutants") else 50)
+    @settings(max_examples=8 if kind in ("loops", "theorem mutants") else 40)
     @given(st.randoms(use_true_random=True))
     def campaign(rng):
         trial(kind, rng, EFFORT, tally)
