@@ -7,8 +7,10 @@ import numpy as np
 
 from schur.montecarlo import arrays
 from schur.montecarlo.arrays import Array
-from schur.montecarlo.tape import Node, Untestable, drift
+from schur.montecarlo.tape import CLEARLY, Node, Untestable, drift
 
+RANK_DISPARITY = 2.0**20
+"""Past this, a real variance can hide below rounding: it is the square of a size."""
 _JOIN = (partial(arrays.join, axis=0), partial(arrays.join, axis=1))
 
 
@@ -35,6 +37,7 @@ def inverse(matrix: Node) -> Node:
 
 def pseudo_inverse(matrix: Node) -> Node:
     floor = float(np.linalg.norm(matrix.floor))
+    _vouch_for_zeros(matrix, arrays.singular_values(matrix.value), floor)
     return matrix.map(partial(arrays.pseudo_inverse, floor=floor))
 
 
@@ -44,11 +47,28 @@ def factorise(covariance: Node, least: Array | float = 0.0) -> tuple[Node, Array
 
     def measure(index: int, pivot: Array) -> float:
         floors[index] += drift(pivot).item() + covariance.floor[index, index].item()
+        _vouch_for_zeros(covariance, np.abs(pivot[0]), floors[index])
         return floors[index]
 
     arrays.cholesky(covariance.pilot, measure)
     factor = covariance.map(partial(arrays.cholesky, floor_of=lambda index, _: floors[index]))
     return factor, floors
+
+
+def _vouch_for_zeros(matrix: Node, values: Array, floor: float) -> None:
+    """A wrong rank would change the model, so a doubtful one ends the test."""
+    dropped = values[values <= floor]
+    low, high = matrix.extremes
+    hidden = max(matrix.disparity, high / low) > RANK_DISPARITY
+    if dropped.size and (hidden or dropped.max() > floor / CLEARLY):
+        raise Untestable("a rank is too close to call in float64")
+
+
+def is_zero(matrix: Node) -> bool:
+    """As `Node.vanishes`, for a zero that a rejection may rest on."""
+    if matrix.vanishes():
+        _vouch_for_zeros(matrix, np.abs(matrix.value) / matrix.floor, 1)
+    return matrix.vanishes()
 
 
 def whiten(factor: Node, values: Node) -> Node:

@@ -45,6 +45,13 @@ def inverse(matrix: Array) -> Array:
     return 1 / matrix if len(matrix) == 1 else np.linalg.inv(matrix.T).T
 
 
+def singular_values(matrix: Array) -> Array:
+    """Largest first, along the first axis."""
+    if 1 in matrix.shape[:2]:
+        return np.sqrt(np.square(matrix).sum(axis=(0, 1)))[None]
+    return np.linalg.svd(matrix.T, compute_uv=False).T
+
+
 def pseudo_inverse(matrix: Array, floor: float) -> Array:
     """Singular values up to `floor` count as zero."""
     if matrix.shape[:2] == (1, 1):

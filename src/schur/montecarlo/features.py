@@ -12,8 +12,8 @@ LARGE = 0.7137
 def splits(data: Array, out: Array | None = None) -> Array:
     """Indicators: first whether each coordinate is positive, then whether it is large."""
     out = np.empty((2 * len(data), data.shape[1])) if out is None else out
-    np.greater(data, NEAR_ZERO, out=out[: len(data)])
-    np.greater(np.abs(data), LARGE, out=out[len(data) :])
+    out[: len(data)] = data > NEAR_ZERO
+    out[len(data) :] = (data > LARGE) | (data < -LARGE)
     return out
 
 

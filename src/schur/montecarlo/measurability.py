@@ -10,7 +10,7 @@ import numpy as np
 from schur.montecarlo.algebra import column, pilot_regression, stack, standardise
 from schur.montecarlo.model import Model
 from schur.montecarlo.noise import GAUSSIAN
-from schur.montecarlo.tape import Node, Untestable, computed_from
+from schur.montecarlo.tape import CLEARLY, Node, Untestable, computed_from
 from schur.tree import Given
 
 MIRRORS = 64
@@ -37,8 +37,8 @@ def _has_mirror(model: Model, value: Node, known: Node) -> bool:
     run = model.tape.replay([value, kept])
     for negated in islice(subsets, MIRRORS):
         mirrored = run({node: -node.value if node in negated else node.value for node in sources})
-        same = np.all(np.abs(mirrored[kept] - kept.value) <= kept.floor / 1024, axis=0)
-        changed = np.any(np.abs(mirrored[value] - value.value) > value.floor * 1024, axis=0)
+        same = np.all(np.abs(mirrored[kept] - kept.value) <= kept.floor / CLEARLY, axis=0)
+        changed = np.any(np.abs(mirrored[value] - value.value) > value.floor * CLEARLY, axis=0)
         if np.count_nonzero(same * changed * model.kept.value) >= WITNESSES:
             return True
     return False

@@ -132,9 +132,10 @@ def _upper_bound(exploration: float, mean: Array, covariance: Array) -> np.ndarr
 
 
 def _first_largest(scores: Array) -> np.ndarray:
-    """Scores that differ only by rounding are tied."""
+    """Scores that differ only by rounding are tied. This is much faster than `argmax`."""
     best = scores[:, 0].max(axis=0)
-    return np.argmax(scores[:, 0] >= best - 1e-6 * np.abs(best), axis=0)
+    ranks = np.arange(len(scores), 0, -1, dtype=np.int16)[:, None, None]
+    return len(scores) - (ranks * (scores[:, 0] >= best - 1e-6 * np.abs(best))).max(axis=0)
 
 
 @cache

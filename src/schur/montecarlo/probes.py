@@ -121,7 +121,7 @@ def _stated_covariance(model: Model, claim: Moments, data: Node | None, linear: 
     residual = operand - algebra.pilot_regression(operand, data)
     if linear:
         return law_probe(residual, covariance, data, fit_mean=True)
-    if covariance.vanishes():
+    if algebra.is_zero(covariance):
         fault = "it is not a function of what is given"
         return _on_pilot(is_determined(model, operand, claim.given), fault)
     if data is None:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from schur.montecarlo.algebra import identity
-from schur.montecarlo.arrays import Array
+from schur.montecarlo.arrays import Array, singular_values
 from schur.montecarlo.tape import Node
 from schur.tree import Property
 
@@ -32,7 +32,7 @@ class Condition:
         if self.kind == "rank":
             if self.rank > min(self.matrix.shape):
                 return np.full(matrix.shape[2:], -np.inf)
-            return np.linalg.svd(matrix.T, compute_uv=False).T[self.rank - 1] / tolerance
+            return singular_values(matrix)[self.rank - 1] / tolerance
         if len(matrix) == 1:
             return matrix[0, 0] / tolerance
         asymmetry = np.abs(matrix - matrix.swapaxes(0, 1)).max(axis=(0, 1)) / (2 * tolerance)

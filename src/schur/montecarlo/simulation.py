@@ -17,7 +17,7 @@ from schur.montecarlo.probes import probe
 from schur.montecarlo.tape import Node, Untestable
 
 FIRST_BATCH = 1024
-BATCH = 8192
+BATCH = 4096
 SPAN = 2**21
 
 Tallies = list[Tally]

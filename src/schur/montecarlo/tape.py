@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import truediv
 from typing import Literal
 
 import numpy as np
@@ -21,6 +22,11 @@ from schur.montecarlo.arrays import Array
 from schur.montecarlo.noise import Family
 
 ROUNDING = 2.0**-36
+CLEARLY = 1024
+"""Rounding itself is at least this far below a floor."""
+MAX_DISPARITY = 2.0**32
+"""Past this, a sum may swallow its small terms whole, and the twins would not show it."""
+GLANCE = 32
 PILOT_DRAWS = 512
 TWINS = 3
 
@@ -51,6 +57,8 @@ class Node:
     """As a polynomial in the noise; infinite if it is not one."""
     estimated: bool = False
     """Whether it rests on a sample moment."""
+    disparity: float = 1
+    """The largest ratio between sizes that met in one step, up to this one."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -64,14 +72,22 @@ class Node:
     def floor(self) -> Array:
         spread = drift(self.pilot)
         # An entry that the pilot left exactly zero may be rounded on a path that it never took.
-        return np.maximum(spread, max(spread.max(initial=0) / 1024, 1e-150))
+        return np.maximum(spread, max(spread.max(initial=0) / CLEARLY, 1e-150))
+
+    @cached_property
+    def extremes(self) -> tuple[float, float]:
+        """The sizes of the smallest and the largest entry that is not zero."""
+        sample = self.pilot[..., :GLANCE]
+        sizes = np.abs(sample[:, :, :1]).max(axis=3, keepdims=True)
+        real = sizes[sizes > drift(sample) / CLEARLY].tolist()
+        return min(real, default=math.inf), max(real, default=0.0)
 
     def vanishes(self) -> bool:
         return bool(np.all(np.abs(self.value) <= self.floor))
 
     def frozen(self) -> Node:
         """The pilot's estimate as a constant: it is independent of all later draws."""
-        return Node(self.tape, self.pilot)
+        return Node(self.tape, self.pilot, disparity=self.disparity)
 
     def rows(self, wanted: slice | Sequence[int]) -> Node:
         return self.map(lambda matrix: matrix[wanted], "linear")
@@ -124,6 +140,9 @@ class Tape:
         """Records a step. The same step twice is one node."""
         key = (operation, *inputs)
         if key not in self._steps:
+            disparity = _disparity(inputs, kind)
+            if disparity > MAX_DISPARITY:
+                raise Untestable("the scales of the instance are too far apart for float64")
             value = operation(*(node.pilot for node in inputs))
             if not np.isfinite(value).all():
                 raise Untestable("a value is undefined or beyond the range of float64")
@@ -136,6 +155,7 @@ class Tape:
                 constant=all(node.constant for node in inputs),
                 degree=_degree(kind, [node.degree for node in inputs]),
                 estimated=kind == "average" or any(node.estimated for node in inputs),
+                disparity=disparity,
             )
         return self._steps[key]
 
@@ -195,6 +215,12 @@ def _degree(kind: Kind, degrees: list[float]) -> float:
     if kind == "average" or not any(degrees):
         return 0
     return {"linear": max(degrees), "bilinear": sum(degrees), "nonlinear": math.inf}[kind]
+
+
+def _disparity(inputs: Sequence[Node], kind: Kind) -> float:
+    lows, highs = zip(*(node.extremes for node in inputs), strict=True)
+    here = max(highs) / min(lows) if kind == "linear" else max(map(truediv, highs, lows))
+    return max(here, *(node.disparity for node in inputs))
 
 
 def _spread_scale(value: Array) -> Array:

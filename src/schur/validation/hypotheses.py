@@ -51,7 +51,8 @@ def weigh(program: tree.Program, weakening: Weakening, settings: Settings) -> Hy
         proved = {result.line for result in results if result.verdict == "proved"}
         if all(claim.line in proved for claim in claims):
             return row("not needed", "the kernel accepts a proof of the weakened theorem")
-    return row("undecided", "neither a counterexample nor a proof was found")
+    undecided = row("undecided", "neither a counterexample nor a proof was found")
+    return refuted(settings.suite.effort // len(claims)) or undecided
 
 
 def _first_rejection(

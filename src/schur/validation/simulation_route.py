@@ -132,7 +132,7 @@ def simulation_outcome(place: int, runs: Sequence[Run], level: float) -> Outcome
             "simulation", "untested", "nothing in it is random, or no instance was found"
         )
     else:
-        outcome = _passed(full)
+        outcome = _passed(full, len({id(plan) for plan, _, _ in found}))
     trials = {id(plan): evidence.draws for plan, _, evidence in tested}
     return replace(
         outcome,
@@ -143,18 +143,19 @@ def simulation_outcome(place: int, runs: Sequence[Run], level: float) -> Outcome
     )
 
 
-def _passed(tests: Sequence[tuple[Plan, int, Evidence]]) -> Outcome:
+def _passed(tests: Sequence[tuple[Plan, int, Evidence]], trials: int) -> Outcome:
     """An error is caught by the sharpest trial; a chain is as sharp as its bluntest link."""
     by_resolution = sorted(tests, key=lambda test: (not test[2].scores.size, test[2].resolution))
     sharpest = {link: evidence for _, link, evidence in reversed(by_resolution)}
     bluntest = max(sharpest.values(), key=lambda evidence: evidence.resolution)
     null = "exact" if all(evidence.exact for _, _, evidence in tests) else "large-sample"
+    judged = len({id(plan) for plan, _, _ in tests})
     conditions = dict.fromkeys(label for plan, _, _ in tests for label in plan.conditions)
     regimes = sorted({regime for plan, _, _ in tests for regime in plan.regimes})
     return Outcome(
         "simulation",
         "passed",
-        f"no test rejects it ({null} null laws)",
+        f"no test rejects it ({null} null laws; {judged} of {trials} trials could be judged)",
         sensitivity=bluntest.sensitivity,
         regimes=(*regimes, *conditions),
     )

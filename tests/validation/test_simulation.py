@@ -1,0 +1,146 @@
+"""The simulation alone: it accepts what is true, rejects what is not, and knows its error rates."""
+
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from core_models import CORE, UCB, findings, rejects, trial
+
+from schur.montecarlo import FAMILIES, POLICIES, Policy, Setup, Simulation, policies
+
+SEQUENTIAL = CORE["sequential"]
+NOTHING = Setup({}, {})
+PAIR = "random x ~ Normal(1, 4)\nrandom e ~ Normal(0, 1)\nlet y = x + e\n"
+FAULTS = [(name, fault) for name, model in CORE.items() for fault in model.spoilt()]
+
+
+def by_name(thing):
+    return thing.name
+
+
+@pytest.mark.parametrize("name", CORE)
+def test_a_core_law_is_accepted(name):
+    assert not rejects(CORE[name].true, CORE[name].setup, draws=10**6)
+
+
+@pytest.mark.parametrize(("name", "fault"), FAULTS)
+def test_a_fault_of_one_percent_is_rejected(name, fault):
+    assert rejects(*CORE[name].spoilt()[fault], draws=10**6)
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("E[x] = 1", "E[x] = 1.2"),
+        ("E[x | y] = 1 + 4/5 (y - 1)", "E[x | y] = 1"),
+        ("E[x | x] = x", "E[x | y] = x"),
+        ("x | x ~ Normal(x, 0)", "x | y ~ Normal(x, 0)"),
+        ("Cov[x | y] = 4/5", "Cov[x | y] = 0.9"),
+        ("Cov[x | y, e] = 0", "Cov[x | y] = 0"),
+        ("Cov[x, y] = 4", "Cov[x, y] = 5"),
+        ("E[x x] = 5", "E[x x] = 4"),
+        ("Cov[x | y] <= Cov[x]", "Cov[y] <= Cov[x]"),
+        ("Cov[x | y]^-1 = Cov[x]^-1 + 1", "Cov[x | y]^-1 = Cov[x]^-1 + 2"),
+        ("E[x | y] + E[e | y] = y", "E[x | y] - E[e | y] = y"),
+        ("x | y ~ Normal(E[x | y], 4/5)", "x | y ~ Normal(E[x | y], 1)"),
+        ("x | y ~ Moments(1/5 + 4/5 y, 4/5)", "x | y ~ Moments(1/5 + 4/5 y, 1)"),
+        ("x independent of e", "x independent of y"),
+        ("y independent of e | x, y", "x independent of e | y"),
+        ("y - e = x", "y = x"),
+    ],
+)
+def test_each_form_of_claim(true, false):
+    assert not rejects(f"{PAIR}claim {true}", NOTHING)
+    assert rejects(f"{PAIR}claim {false}", NOTHING)
+
+
+@pytest.mark.parametrize(
+    "claim", ["x | y ~ Normal(1/5 + 4/5 y, 4/5)", "Cov[x | y] = 4/5", "E[x] = 1", "Cov[x, y] = 4"]
+)
+def test_false_alarms_are_no_commoner_than_the_level(claim):
+    alarms = sum(rejects(f"{PAIR}claim {claim}", NOTHING, 4096, seed, 0.2) for seed in range(100))
+    assert 0 < alarms <= 30
+
+
+def test_the_stated_sensitivity_is_about_right():
+    (evidence,) = findings(f"{PAIR}claim Cov[x | y] = 4/5", NOTHING)
+
+    def caught(error):
+        text = f"{PAIR}claim Cov[x | y] = 4/5 * {1 - error:.6f}"
+        return sum(rejects(text, NOTHING, seed=seed) for seed in range(20))
+
+    assert caught(evidence.resolution) >= 18
+    assert caught(evidence.resolution / 3) <= 2
+
+
+@pytest.mark.parametrize("scale", [2.0**-80, 1.0, 2.0**80])
+def test_the_rank_tolerance_follows_the_scale(scale):
+    text = "matrix S, T : 3 x 3, psd\nrandom x ~ Normal(0, S)\nclaim x ~ Normal(0, T)"
+    flat = np.outer([1, 2, 3], [1, 2, 3]) / 7 * scale
+    thick = flat + np.diag([0, 0, 1e-5]) * scale
+    assert not rejects(text, Setup({}, {"S": flat, "T": flat}))
+    assert rejects(text, Setup({}, {"S": thick, "T": flat}))
+    assert rejects(text, Setup({}, {"S": flat, "T": thick}))
+
+
+def test_what_float64_cannot_resolve_is_not_judged():
+    text = "scalar m\nrandom x ~ Normal(m, 1)\nclaim Cov[x - m] = 1"
+    assert "too far apart" in findings(text, Setup({}, {"m": [[1e20]]}))[0]
+
+
+def test_an_undefined_instance_is_not_judged():
+    text = "matrix A : 2 x 2\nrandom x ~ Normal(0, I_2)\nclaim E[A^-1 x] = 0"
+    assert "undefined" in findings(text, Setup({}, {"A": [[1, 3], [1 / 3, 1]]}))[0]
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=by_name)
+def test_noise_families_are_white_and_only_one_is_gaussian(family):
+    setup = Setup({}, {}, family)
+    draw = "random x ~ Moments(0, I_3)\n"
+    assert not rejects(f"{draw}claim x ~ Moments(0, I_3)", setup)
+    assert rejects(f"{draw}claim x ~ Normal(0, I_3)", setup) == (family.name != "Gaussian")
+
+
+def test_some_families_have_dependent_coordinates():
+    text = "random [x; y] ~ Moments(0, [1, 0; 0, 1])\nclaim x independent of y"
+    dependent = {family.name for family in FAMILIES if rejects(text, Setup({}, {}, family))}
+    assert dependent == {"one-axis", "shared-scale"}
+
+
+def test_a_conditional_covariance_needs_gaussian_noise():
+    text = PAIR.replace("Normal", "Moments") + "claim Cov[x | y] = 4/5"
+    assert rejects(text, Setup({}, {}, FAMILIES[1]))
+
+
+@pytest.mark.parametrize("policy", POLICIES, ids=by_name)
+def test_a_policy_is_accepted_unless_it_looks(policy):
+    setup = replace(SEQUENTIAL.setup, policy=policy)
+    assert not rejects(SEQUENTIAL.true, setup)
+    looking = SEQUENTIAL.true.replace("from history", "from history, f")
+    assert rejects(looking, setup) == (policy.name != "fixed")
+
+
+def test_a_policy_that_seldom_looks_is_rejected():
+    def choose(scene):
+        honest = UCB.choose(replace(scene, looks_at=()))
+
+        def index(site, f, dice):
+            return np.where(np.sin(1e3 * dice[0, 0]) > 0.9995, f.argmax(0)[0], site.argmax(0)[0])
+
+        return policies.pick(policies.sites(scene), index, honest, *scene.looks_at * 2)
+
+    looking = SEQUENTIAL.true.replace("from history", "from history, f")
+    assert rejects(looking, replace(SEQUENTIAL.setup, policy=Policy("", choose)), draws=10**6)
+
+
+def test_memory_does_not_grow_with_the_draws():
+    def peak(draws):
+        simulation = Simulation(trial(CORE["GP"].true, CORE["GP"].setup, draws))
+        tracemalloc.start()
+        simulation.tally(0)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(2**20) < 1.1 * peak(2**15)
