@@ -133,6 +133,7 @@ ACCEPTED = {
     "det_leibniz": lambda w: [w.symbol(THREE, THREE)],
     "det_nonzero": _det_nonzero,
     "det_monotone": lambda w: [w.psd(w.a), w.psd(w.a)],
+    "det_sign": lambda w: [w.psd(w.a)],
 }
 REFUSED = {
     "combination": lambda w: [(w.unit(N), w.psd(N), w.unit(N))],
@@ -158,6 +159,7 @@ REFUSED = {
     "det_leibniz": lambda w: [w.any(N, N)],
     "det_nonzero": lambda w: [w.any(N, N), left_invertible(w.symbol(ONE, ONE))],
     "det_monotone": lambda w: [w.psd(N), w.zero(N, N)],
+    "det_sign": lambda w: [w.zero(N, N)],
 }
 UNCONDITIONAL = {"definition": (), "penrose": (0,)}
 """These hold of every matrix, so what is refused is to pass them off as something more."""

@@ -69,6 +69,18 @@ class Scope:
         else:
             self.laws.ledger.require(fact, purpose)
 
+    def need_all_defined(self, node: tree.Node) -> None:
+        """Each inverse, quotient and law under `node`, without regard to the rest of it."""
+        for part in tree.walk(node):
+            if isinstance(part, tree.Quotient):
+                self._inverse(self.value(part.divisor))
+            elif isinstance(part, tree.Power) and part.exponent < 0:
+                self._inverse(self.value(part.operand))
+            elif isinstance(part, tree.Law):
+                self.need_defined(
+                    psd(self.value(part.covariance)), "the covariance is semidefinite"
+                )
+
     def value(self, expr: tree.Expr) -> Poly:
         ring, value = self.laws.ring, self.value
         match expr:

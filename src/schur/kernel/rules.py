@@ -231,9 +231,14 @@ def det_nonzero(a: Poly, nonzero: Fact) -> Fact:
     return left_invertible(a)
 
 
+def det_sign(semidefinite: Fact) -> Fact:
+    """The determinant of a semidefinite matrix is nonnegative."""
+    return psd(_det(_psd(semidefinite)))
+
+
 def det_monotone(smaller: Fact, gap: Fact) -> Fact:
-    """If `B` and `D` are semidefinite, then `det(B + D) >= det(B)`."""
-    return psd(_det(_psd(smaller) + _psd(gap)) - _det(smaller.poly))
+    """If `B` and `D` are semidefinite, then `det(B + D) >= det(B) + det(D)`."""
+    return psd(_det(_psd(smaller) + _psd(gap)) - _det(smaller.poly) - _det(gap.poly))
 
 
 ALGEBRA: dict[str, Callable[..., Fact]] = {
@@ -243,6 +248,7 @@ ALGEBRA: dict[str, Callable[..., Fact]] = {
         *(penrose, square_inverse, equal_arguments),
         *(squares, rewrite, symmetry, vanishing, square_root, lyapunov),
         *(trace_of_zero, trace_sign, trace_bound, dimension),
-        *(det_product, det_triangular, det_sylvester, det_leibniz, det_nonzero, det_monotone),
+        *(det_product, det_triangular, det_sylvester, det_leibniz, det_nonzero),
+        *(det_sign, det_monotone),
     )
 }

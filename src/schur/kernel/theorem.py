@@ -154,31 +154,26 @@ class Walker:
     def assume(self, statement: tree.Assume, scope: Scope) -> None:
         laws = scope.laws
         for relation in statement.relations:
-            if isinstance(relation, tree.Law):
-                self.law_is_defined(relation, scope)
+            if not isinstance(relation, tree.Compare | tree.Is):
+                raise Unsupported("a hypothesis about a law is not one about constants")
             for fact, _ in scope.facts(relation)[0]:
                 laws.need_known(fact.poly, "the hypothesis")
                 if not fact.poly.depends <= laws.world.fixed:
                     laws.world = replace(laws.world, restricted=True)
                 self.ledger.enter(fact, "hypothesis")
 
-    def law_is_defined(self, law: tree.Law, scope: Scope) -> None:
-        self.ledger.require(psd(scope.value(law.covariance)), "the covariance is semidefinite")
-
     def claim(self, claim: tree.Claim, scope: Scope) -> None:
         """A claim that is defined and not proved is left behind; the lines below go on."""
         ledger, above = self.ledger, self.ledger.used
-        meanings = [scope.facts(relation) for relation in claim.relations]
         try:
+            meanings = [scope.facts(relation) for relation in claim.relations]
             for facts, further in meanings:
                 for goal, purpose in facts + further:
                     ledger.require(goal, purpose)
         except Unsupported as fault:
             self.complete = False
             self.outcomes.append(Outcome(fault=fault, at=claim))
-            for relation in claim.relations:
-                if isinstance(relation, tree.Law):
-                    self.law_is_defined(relation, scope)
+            scope.need_all_defined(claim)
         else:
             basis = ledger.used | {("claim", len(self.outcomes))}
             for fact, _ in (goal for facts, _ in meanings for goal in facts):

@@ -20,6 +20,7 @@ from schur.prover.ideal import char_of
 from schur.prover.invariants import Guess
 from schur.prover.knowledge import NORMAL, QUICK
 from schur.prover.lemma import Lemma, by, combine, negate, write_out
+from schur.prover.middles import letter_psd
 from schur.prover.tactics import Prover
 
 STEPS_PER_GOAL = (6_000, 60_000, 500_000)
@@ -214,8 +215,7 @@ class Advisor:
             local = self.known.fork()
             forms.append(local.ideal.reduce(poly)[0])
             local.analyse(poly, NORMAL)
-            for _ in local.ideal.complete(STEPS_PER_GOAL[QUICK]):
-                pass
+            local.complete(STEPS_PER_GOAL[QUICK])
             forms.append(local.ideal.reduce(poly)[0])
         return forms
 
@@ -230,6 +230,8 @@ class Advisor:
             letter = poly.ring.apply("name", poly)
             known.names[char_of(letter.T)] = by("definition", poly.T)
             known.names[char_of(letter)] = definition
+            if poly == poly.T:
+                letter_psd(known, char_of(letter))
             known.ideal.add(definition)
             return negate(definition)
         if role == "random":

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 
-from schur.kernel.ring import Poly, Terms
+from schur.kernel.ring import Poly, Ring, Terms
 from schur.kernel.rules import MAX_LEIBNIZ_SIZE
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import QUICK, Inverse, Knowledge
 from schur.prover.lemma import Lemma, by
-from schur.tree import SCALAR, Size
+from schur.tree import ONE, SCALAR, Size
 
 MAX_MATRICES = (30, 80, 250)
 
@@ -156,11 +156,26 @@ class _Search:
         added = matrix - ring.identity(matrix.side)
         if ("", "") in added.terms or not added.terms:
             return
+        self.rotate_rank_ones(added)
         word = next(iter(added.terms))[1]
         if word and (rest := _after(added, start := ring.word(word[0]))):
             self.learn(
                 by("det_sylvester", start, rest), ring.identity(start.shape[1]) + rest @ start
             )
+
+    def rotate_rank_ones(self, added: Poly) -> None:
+        """`I + sum u v'` has the determinant of a small matrix of numbers."""
+        ring, rows = self.ring, {}  # type: Ring, dict[str, Terms]
+        for (scalars, word), coefficient in added.terms.items():
+            cut = next((i + 1 for i, c in enumerate(word) if ring.letters[c].shape[1] == ONE), 0)
+            if not cut:
+                return
+            rows.setdefault(word[:cut], {})[scalars, word[cut:]] = coefficient
+        if 1 < len(rows) <= 4 and added.side.dims:
+            left = ring.block([[ring.word(column) for column in rows]])
+            right = ring.block([[Poly(ring, (ONE, added.side), terms)] for terms in rows.values()])
+            self.learn(by("det_sylvester", left, right))
+            self.learn(by("det_leibniz", ring.identity(right.shape[0]) + right @ left))
 
     def divide(self, matrix: Poly) -> None:
         """Takes out an invertible matrix, where what is left is simpler or already known."""

@@ -9,6 +9,8 @@ from schur.prover.lemma import Lemma, add, by, combine, congruence, negate, shif
 from schur.prover.nullspace import nonnegative_zero
 from schur.tree import SCALAR
 
+BRIDGING_STEPS = 3_000
+
 
 def gain_from_covariance(
     known: Knowledge, joint: Lemma, observed: Poly, cross: Poly, effort: int
@@ -26,6 +28,9 @@ def gain_from_covariance(
     semidefinite = congruence(joint, top)
     semidefinite = shift(semidefinite, negate(to_scalar)) if to_scalar else semidefinite
     known.derived.append(semidefinite)
+    if inverse and effort and known.names:
+        # Woodbury's identity, found now, keeps the next covariances short.
+        known.complete(BRIDGING_STEPS)
     if inverse:
         equation = combine((-cross, inverse.left, 1))
     else:

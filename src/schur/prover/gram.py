@@ -11,6 +11,7 @@ from schur.prover.halves import Families, Family
 from schur.prover.knowledge import Knowledge
 from schur.prover.lemma import Lemma, Square, by, combine, congruence, shift
 from schur.prover.linear import Span, Vector, as_squares
+from schur.prover.middles import trace_of_square
 from schur.tree import ONE, SCALAR
 
 MAX_CELLS = 900
@@ -142,23 +143,14 @@ def _as_squares(basis: Basis, weights: Vector) -> list[tuple[Family, Coefficient
     return squares
 
 
-def _traced(known: Knowledge, family: Family, w: Poly) -> Lemma:
-    """`tr(Q W' P W) >= 0`, through the square root of `Q`."""
-    if not family.outer:
-        return by("trace_sign", congruence(family.middle, w))
-    root = by("square_root", family.outer)
-    known.ideal.add(root)
-    rooted = congruence(family.middle, w @ known.ring.apply("root", family.outer.poly))
-    gap = combine((-congruence(family.middle, w).poly, root, 1))
-    return shift(by("trace_sign", rooted), by("trace_of_zero", gap))
-
-
 def _conclude(
     known: Knowledge, goal: Poly, squares: list[tuple[Family, Coefficient, Poly]]
 ) -> Lemma | None:
     one = known.ring.identity(ONE)
     parts: list[Square] = [
-        (c, f.factors, _traced(known, f, w), one) if f.traced else (c, f.factors, f.middle, w)
+        (c, f.factors, trace_of_square(known, f.middle, w, f.outer), one)
+        if f.traced
+        else (c, f.factors, f.middle, w)
         for f, c, w in squares
     ]
     total = by("squares", *parts) if parts else congruence(None, known.ring.zero(goal.shape))

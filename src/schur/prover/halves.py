@@ -252,6 +252,19 @@ class Halves:
                     blocks = self.known.ideal.embeddings(rows)
                     halves.update({e @ end: None for e in blocks if e.shape[1] == end.shape[0]})
 
+    def expand_inverses(self) -> None:
+        """`W' M^+ W` is also `(M^+ W)' M (M^+ W)`, and so a sum of the squares that make up `M`."""
+        ring = self.ring
+        for char in self.goal.letters:
+            letter = ring.letters[char]
+            for (scalars, word), coefficient in (
+                self.goal.terms.items() if letter.kind == "pinv" else ()
+            ):
+                if word.count(char) == 1 and word == self.known.mirror(word):
+                    half = ring.word(word[len(word) // 2 :])
+                    weight = Poly(ring, SCALAR, {(scalars, ""): coefficient})
+                    self.read(half.T @ letter.argument @ half * weight, any_sign=True)
+
     def widen(self) -> None:
         """Adds every known middle for the halves found so far, and products of scalar hypotheses."""
         found = {h: f for f, halves in self.families.items() for h in halves if f.traced is None}

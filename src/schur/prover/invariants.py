@@ -50,6 +50,10 @@ def _is_hidden(expr: Expr, hidden: set[str]) -> bool:
     """A moment is a function of what it is given."""
 
     def given_part(node: tree.Node) -> tree.Node | None:
+        if isinstance(node, tree.Scale | tree.Product) and any(
+            isinstance(part, tree.Zero) for part in vars(node).values()
+        ):
+            return tree.Zero(node.shape)
         if isinstance(node, tree.Expectation):
             return node.given
         return Given() if isinstance(node, tree.Covariance) else None
@@ -177,22 +181,41 @@ class _Guesser:
         yield from sorted(laws, key=lambda law: isinstance(law.covariance, tree.Covariance))
 
     def _law(self, operand: Expr, known: Sequence[Name], family: tree.Family) -> tree.Law:
-        """With each moment put in terms of the states, where one of them fits."""
-        square = (operand.shape[0], operand.shape[0])
-        mean = tree.Expectation(operand.shape, operand, self.given)
-        covariance = tree.Covariance(square, operand, operand, self.given)
-        plain = [*known, *(n for n in self.visible.values() if n.name not in self.hidden)]
-        spreads: list[Expr] = [n for n in dict.fromkeys(plain) if n.shape == square]
-        spreads += [shapes.power(n, -1) for n in known if n.shape == square]
-        centres: list[Expr] = [n for n in dict.fromkeys(plain) if n.shape == operand.shape]
-        vectors = [n for n in known if n.shape == operand.shape != SCALAR]
-        centres += [
-            tree.Zero(operand.shape),
-            *(shapes.multiply(s, v) for s in spreads for v in vectors),
-        ]
+        """With each moment put in terms of the states, if they name every block of it."""
+        is_stack = isinstance(operand, tree.Block) and len(operand.rows[0]) == 1
+        parts = [row[0] for row in operand.rows] if is_stack else [operand]  # type: ignore[attr-defined]
+        plain = list(
+            dict.fromkeys(
+                [*known, *(n for n in self.visible.values() if n.name not in self.hidden)]
+            )
+        )
+        spreads: list[Expr] = [*plain, *(shapes.transpose(n) for n in known)]
+        spreads += [shapes.power(n, -1) for n in known if n.shape[0] == n.shape[1]]
+        vectors = [n for n in known if n.shape[1] == ONE != n.shape[0]]
+        products = (
+            shapes.multiply(s, v) for s in spreads for v in vectors if s.shape[1] == v.shape[0]
+        )
+        centres: list[Expr] = [*plain, *products]
 
-        def name(moment: Expr, candidates: list[Expr]) -> Expr:
-            fitting = (c for c in candidates if self.holds(tree.Compare(moment, "=", c)))
-            return next(fitting, moment) if self.instances else moment
+        def name(moment: Expr, candidates: list[Expr]) -> Expr | None:
+            fitting = (c for c in (*candidates, tree.Zero(moment.shape)) if c.shape == moment.shape)
+            equal = (c for c in fitting if self.holds(tree.Compare(moment, "=", c)))
+            return next(equal, None) if self.instances else None
 
-        return tree.Law(operand, self.given, family, name(mean, centres), name(covariance, spreads))
+        def assemble(whole: Expr, moments: list[list[Expr]], candidates: list[Expr]) -> Expr:
+            if named := name(whole, candidates):
+                return named
+            grid = [
+                list(filter(None, (name(m, candidates) for m in row)))
+                for row in moments
+                if is_stack
+            ]
+            is_full = is_stack and all(len(row) == len(moments[0]) for row in grid)
+            return shapes.block(grid) if is_full else whole
+
+        given = self.given
+        means = [[shapes.expectation(x, given)] for x in parts]
+        covariances = [[shapes.covariance(x, y, given) for y in parts] for x in parts]
+        mean = assemble(shapes.expectation(operand, given), means, centres)
+        covariance = assemble(shapes.covariance(operand, operand, given), covariances, spreads)
+        return tree.Law(operand, given, family, mean, covariance)

@@ -105,6 +105,10 @@ class Knowledge(ABC):
         normal, equation = self.ideal.reduce(goal)
         return None if normal.terms else equation
 
+    def complete(self, steps: int) -> None:
+        for _ in self.ideal.complete(steps):
+            pass
+
     def by_completion(self, goal: Poly, steps: int) -> Lemma | None:
         """Completes until the goal reduces to zero."""
         normal, equation = self.ideal.reduce(goal)

@@ -29,7 +29,7 @@ def letter_psd(known: Knowledge, char: str) -> Lemma | None:
     elif letter.kind == "pinv" and (inner := known.prove_psd(argument, NORMAL)):
         lemma = shift(congruence(inner, poly), negate(sandwich(known, poly, inner)))
     elif letter.kind == "det" and (inner := known.prove_psd(argument, NORMAL)):
-        lemma = by("det_monotone", congruence(None, ring.zero(argument.shape)), inner)
+        lemma = by("det_sign", inner)
     elif letter.kind in ("trace", "symbol") and letter.central:
         lemma = known.prove_psd(poly, QUICK)
     if lemma:
@@ -58,6 +58,17 @@ def sandwich(known: Knowledge, letter: Poly, semidefinite: Lemma) -> Lemma:
     asymmetry = inverse_symmetry(matrix, by("symmetry", semidefinite))
     absorbed = combine((1, inverse.left, letter)) if inverse else by("penrose", matrix, 1)
     return add(combine((1, asymmetry, matrix @ letter)), absorbed)
+
+
+def trace_of_square(known: Knowledge, middle: Lemma | None, w: Poly, outer: Lemma | None) -> Lemma:
+    """`tr(Q W' P W) >= 0`, through the square root of `Q`."""
+    if not outer:
+        return by("trace_sign", congruence(middle, w))
+    root = by("square_root", outer)
+    known.ideal.add(root)
+    rooted = congruence(middle, w @ known.ring.apply("root", outer.poly))
+    gap = combine((-congruence(middle, w).poly, root, 1))
+    return shift(by("trace_sign", rooted), by("trace_of_zero", gap))
 
 
 def middles_for(known: Knowledge, half: Poly) -> Iterator[tuple[Lemma | None, Poly]]:

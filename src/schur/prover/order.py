@@ -15,7 +15,7 @@ from schur.prover.ideal import char_of, word_of
 from schur.prover.knowledge import DEEP, NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, shift, sum_psd
 from schur.prover.lifting import lift, lower_bound
-from schur.prover.middles import letter_psd
+from schur.prover.middles import letter_psd, trace_of_square
 from schur.prover.rewriting import Rewriter
 from schur.tree import SCALAR, Size
 
@@ -69,7 +69,7 @@ def _gram(known: Knowledge, goal: Poly, reduced: bool, effort: int = QUICK) -> L
     halves, size = Halves(known, goal, reduced), -1
     stages = [*(partial(halves.read, source) for source in sources), halves.read_leftovers]
     if effort == DEEP:
-        stages += [partial(halves.enrich, *sources), halves.widen]
+        stages += [halves.expand_inverses, partial(halves.enrich, *sources), halves.widen]
     for grow in stages:
         grow()
         before, size = size, sum(map(len, halves.families.values()))
@@ -103,8 +103,7 @@ def _prepare(known: Knowledge, goal: Poly, effort: int) -> None:
         known.learn_psd(by("dimension", size), given=True)
     if known.letters_below(goal, "dimension"):
         _order_dimensions(known)
-    for _ in known.ideal.complete(COMPLETION_STEPS[effort]):
-        pass
+    known.complete(COMPLETION_STEPS[effort])
 
 
 def _order_dimensions(known: Knowledge) -> None:
@@ -133,7 +132,10 @@ def _order_determinants(known: Knowledge, goal: Poly) -> None:
             for low, high in permutations((matrix, other)) if other.shape == matrix.shape else ():
                 gap = low != high and known.prove_psd(high - low, QUICK)
                 if gap and (smaller := known.prove_psd(low, NORMAL)):
-                    known.learn_psd(by("det_monotone", smaller, gap), given=True)
+                    sharp = by("det_monotone", smaller, gap)
+                    known.learn_psd(sum_psd(sharp, by("det_sign", gap)), given=True)
+                    if high - low in own or known.inverse_of(high - low):
+                        known.learn_psd(sharp, given=True)
 
 
 def _in_normal_form(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
@@ -193,31 +195,49 @@ def _by_conjugation(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
 
 
 def _under_the_trace(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
-    """`tr(G) >= 0` because `G >= 0`, for a few ways to cut the cycles open."""
+    """`tr(Q G) >= 0` because `G >= 0` and `Q >= 0`, for a few ways to cut the cycles open."""
     if goal.shape != SCALAR:
         return None
-    for opened in _opened_traces(known, known.ring.as_scalar(goal)):
-        if lemma := known.prove_psd(opened, effort):
-            traced = by("trace_sign", lemma)
-            equation = known.by_reduction(goal - traced.poly)
-            return equation and shift(traced, equation)
+    cycles = _cycles(known, known.ring.as_scalar(goal))
+    shared = (
+        [c for c in dict.fromkeys(cycles[0][1]) if all(c in w for _, w, _ in cycles)]
+        if cycles
+        else []
+    )
+    for outer in (None, *filter(None, (letter_psd(known, char) for char in shared))):
+        for opened in _opened(known, cycles, char_of(outer.poly) if outer else ""):
+            if lemma := known.prove_psd(opened, effort):
+                traced = trace_of_square(known, lemma, known.ring.identity(opened.side), outer)
+                equation = known.by_reduction(goal - traced.poly)
+                return equation and shift(traced, equation)
     return None
 
 
-def _opened_traces(known: Knowledge, goal: Poly) -> Iterator[Poly]:
-    ring = known.ring
-    choices: list[list[Poly]] = []
+def _cycles(known: Knowledge, goal: Poly) -> list[tuple[Poly, str, Size]]:
+    """The weight, word and width of each term, if each is one trace."""
+    ring, cycles = known.ring, []
     for (scalars, _), coefficient in goal.terms.items():
-        cycles = [c for c in scalars if ring.letters[c].kind in ("trace", "dimension")]
-        if len(cycles) != 1:
-            return
-        letter = ring.letters[cycles[0]]
-        weight = Poly(ring, SCALAR, {(scalars.replace(cycles[0], "", 1), ""): coefficient})
-        if letter.kind == "dimension":
-            choices.append([ring.identity(Size((letter.argument,))) * weight])
-            continue
-        word = word_of(letter.argument)
-        turns = [ring.word(word[i:] + word[:i]) * weight for i in range(len(word))]
+        traces = [c for c in scalars if ring.letters[c].kind in ("trace", "dimension")]
+        if len(traces) != 1:
+            return []
+        argument = ring.letters[traces[0]].argument
+        weight = Poly(ring, SCALAR, {(scalars.replace(traces[0], "", 1), ""): coefficient})
+        is_word = isinstance(argument, Poly)
+        cycles.append(
+            (weight, word_of(argument), argument.side)
+            if is_word
+            else (weight, "", Size((argument,)))
+        )
+    return cycles
+
+
+def _opened(known: Knowledge, cycles: list[tuple[Poly, str, Size]], cut: str) -> Iterator[Poly]:
+    """Symmetric matrices whose trace, with the letter `cut` in front, is the sum of the cycles."""
+    ring, choices = known.ring, []
+    for weight, word, size in cycles:
+        starts = (word[i:] + word[:i] for i in range(len(word) or 1))
+        side = ring.letters[cut].shape[0] if cut else size
+        turns = [ring.word(w[len(cut) :], side) * weight for w in starts if w.startswith(cut)]
         turns.sort(key=lambda turn: turn != turn.T)
         choices.append([(turn + turn.T) * Fraction(1, 2) for turn in turns])
     for shape in dict.fromkeys(turn.shape for turn in choices[0]) if choices else ():
@@ -256,16 +276,38 @@ def _by_cauchy_schwarz(known: Knowledge, goal: Poly, effort: int) -> Lemma | Non
 
 
 def _by_trace_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
-    """Adds `P <= tr(P) I` for the traces in the goal."""
-    local, count = known.fork(), len(known.hypotheses)
-    for letter in (known.ring.letters[char] for char in goal.letters):
-        word = word_of(letter.argument) if letter.kind == "trace" else ""
-        for turn in (known.ring.word(word[i:] + word[:i]) for i in range(len(word))):
-            if turn.shape != SCALAR and (lemma := known.prove_psd(turn, QUICK)):
-                local.learn_psd(by("trace_bound", lemma), given=True)
+    """Adds `0 <= P <= tr(P) I` for the traces in the goal and in the scalar hypotheses."""
+    ring, count = known.ring, len(known.hypotheses)
+    scalars = [lemma.poly for lemma in known.hypotheses if lemma.poly.is_scalar]
+    traces = dict.fromkeys(
+        c for p in (goal, *scalars) for c in p.letters if ring.letters[c].kind == "trace"
+    )
+    sums = [h for h in known.hypotheses if len(h.poly.terms) > 1 and h.poly.shape != SCALAR]
+    bounded = [h for h in sums if traces.keys() & set(ring.trace(h.poly).letters)]
+    for word in (word_of(ring.letters[char].argument) for char in traces) if not bounded else ():
+        turns = (ring.word(word[i:] + word[:i]) for i in range(len(word)))
+        bounded += filter(None, (known.prove_psd(t, QUICK) for t in turns if t.shape != SCALAR))
+    local = known.fork()
+    for lemma in bounded:
+        local.learn_psd(by("trace_bound", lemma), given=True)
+        if len(lemma.poly.terms) > 1:
+            local.learn_psd(by("trace_sign", lemma), given=True)
     if len(local.hypotheses) == count:
         return None
-    return _gram(local, goal, True, effort)
+    local.failed.clear()
+    return local.prove_psd(goal, effort)
+
+
+def _by_peeling(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """`W' G W`, where every term starts and ends with the same letter."""
+    ends = {(word[:1], word[1:][-1:]) for _, word in goal.terms}
+    first, last = ends.pop()
+    if ends or not last or first != known.ring.flip(last):
+        return None
+    w = known.ring.letter(last)
+    terms: Terms = {(scalars, word[1:-1]): c for (scalars, word), c in goal.terms.items()}
+    lemma = known.prove_psd(Poly(known.ring, (w.shape[0], w.shape[0]), terms), effort)
+    return lemma and congruence(lemma, w)
 
 
 def _by_commuting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
@@ -321,6 +363,7 @@ def _by_lyapunov(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
 
 _REWRITINGS: tuple[Callable[[Knowledge, Poly, int], Lemma | None], ...] = (
     _as_projector,
+    _by_peeling,
     _in_normal_form,
     _by_unfolding,
     _under_the_trace,
