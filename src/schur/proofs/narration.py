@@ -256,7 +256,7 @@ class _LineTeller:
             is_rewriting = isinstance(inner, trace.Simplified) and inner.role == "random"
             if isinstance(inner, Entry) or is_rewriting:
                 self._tell(inner)
-        if isinstance(self.statement, tree.Use):
+        if isinstance(self.statement, tree.Use) or not event.targets:
             return
         self._moments = self.narrator.conditioning.tell(event)
         told = [required for _, required in event.gains]

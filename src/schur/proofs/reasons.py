@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
@@ -12,28 +11,13 @@ from schur.kernel.ledger import Entry
 from schur.kernel.ring import Poly
 from schur.kernel.rules import Fact
 from schur.proofs.code import as_matrix, atom, factor, quoted, total, transposed
+from schur.proofs.combinations import Term, merge, substitutions
 from schur.proofs.sheet import Line
 from schur.proofs.spelling import Speller
 from schur.tree import SCALAR
 
 MAX_INLINED_TERMS = 5
 """A step that needs more gets a line of its own before others build on it."""
-
-
-@dataclass(frozen=True)
-class Term:
-    """`left * equation * right`. `equation` is code, and `value` is what it says is zero."""
-
-    left: Poly
-    equation: str
-    value: Poly
-    right: Poly
-
-    def transposed(self) -> Term:
-        code = self.equation
-        if self.value != self.value.T:
-            code = code.removesuffix(".T") if code.endswith(".T") else f"{code}.T"
-        return Term(self.right.T, code, self.value.T, self.left.T)
 
 
 @dataclass(frozen=True)
@@ -53,27 +37,35 @@ class Reasons:
 
     def follow(self, entry: Entry) -> None:
         """Takes in one application of a rule of algebra."""
-        fact, arguments = self.unfold.fact(entry.fact), entry.arguments
-        premises = [argument for argument in arguments if isinstance(argument, Entry)]
+        fact = self.unfold.fact(entry.fact)
         if self._cite(fact) is not None:
             return
-        if entry.reason == "blocks" and fact.poly.side in self.unfold.cuts:
-            reason = Reason()
-        elif same := [p for p in premises if self.unfold.fact(p.fact) == fact]:
-            reason = self._of(same[0])
-        elif entry.reason == "combination":
-            reason = Reason(terms=self._merge([t for p in arguments for t in self._multiple(*p)]))
-        elif entry.reason == "transpose":
-            reason = Reason(terms=self._merge([t.transposed() for t in self._of(*premises).terms]))
-        elif entry.reason == "squares":
-            reason = Reason(tuple(filter(None, (self._square(*part) for part in arguments))))
-        elif entry.reason == "rewrite":
-            before, gap = map(self._of, premises)
-            reason = Reason(before.squares, self._merge([*before.terms, *gap.terms]))
+        premises = [argument for argument in entry.arguments if isinstance(argument, Entry)]
+        if (reason := self._by_algebra(entry, fact, premises)) is not None:
+            self._reasons[entry] = reason
         else:
             self._prepare(entry)
-            return self.grant(fact, entry.reason, list(map(self.variable, premises)))
-        self._reasons[entry] = reason
+            self.grant(fact, entry.reason, list(map(self.variable, premises)))
+
+    def _by_algebra(self, entry: Entry, fact: Fact, premises: list[Entry]) -> Reason | None:
+        """None if the rule is one that SymPy cannot check by expanding."""
+        if same := [premise for premise in premises if self.unfold.fact(premise.fact) == fact]:
+            return self._of(same[0])
+        match entry.reason:
+            case "blocks" if fact.poly.side in self.unfold.cuts:
+                return Reason()
+            case "combination":
+                terms = [term for part in entry.arguments for term in self._multiple(*part)]
+                return Reason(terms=merge(terms, self.unfold))
+            case "transpose":
+                terms = [term.transposed() for term in self._of(premises[0]).terms]
+                return Reason(terms=merge(terms, self.unfold))
+            case "squares":
+                return Reason(tuple(filter(None, (self._square(*p) for p in entry.arguments))))
+            case "rewrite":
+                before, gap = map(self._of, premises)
+                return Reason(before.squares, merge([*before.terms, *gap.terms], self.unfold))
+        return None
 
     def _prepare(self, entry: Entry) -> None:
         """Keeps the shape of an argument about null vectors, which expansion would blur."""
@@ -114,27 +106,11 @@ class Reasons:
         """If putting in what an earlier equation says of one matrix is enough, says just that."""
         if not proof or proof.fact.kind != "zero" or len(self._of(proof).terms) < 2:
             return
-        goal = self.unfold.fact(proof.fact).poly
+        ways = [self._of(proof).terms]
         for fact, variable in reversed(self.known.items()):
-            for char in _solved_for(fact):
-                terms = self._merge(
-                    list(self._substitute(proof.fact.poly, char, variable, fact.poly))
-                )
-                parts = (self.unfold(t.left @ t.value @ t.right) for t in terms)
-                if (
-                    0 < len(terms) < len(self._of(proof).terms)
-                    and goal.ring.total(goal.shape, parts) == goal
-                ):
-                    self._reasons[proof] = Reason(terms=terms)
-
-    def _substitute(self, goal: Poly, char: str, variable: str, value: Poly) -> Iterator[Term]:
-        for monomial in self.unfold.monomials(goal):
-            (((scalars, word), coefficient),) = monomial.terms.items()
-            if word.count(char) == 1:
-                before, after = word.split(char)
-                weight = Fraction(coefficient) / value.terms["", char]
-                left = Poly(goal.ring, (goal.shape[0], value.shape[0]), {(scalars, before): weight})
-                yield Term(left, variable, value, goal.ring.word(after, value.shape[1]))
+            if fact.kind == "zero":
+                ways += substitutions(proof.fact.poly, variable, fact.poly, self.unfold)
+        self._reasons[proof] = Reason(terms=min(ways, key=len))
 
     def needs_facts(self, proof: Entry | None) -> bool:
         return proof is not None and self._of(proof) != Reason()
@@ -179,36 +155,6 @@ class Reasons:
             return [Term(left * (t.left @ t.right), t.equation, t.value, right) for t in terms]
         return [Term(left @ t.left, t.equation, t.value, t.right @ right) for t in terms]
 
-    def _merge(self, terms: list[Term]) -> tuple[Term, ...]:
-        """Collects the terms of each equation into few products, trying both sides first."""
-        flipped = [t.transposed() for t in self._collect([t.transposed() for t in terms])]
-        ways = [self._collect(terms), [self._settled(term) for term in flipped]]
-        return min(map(tuple, ways), key=len)
-
-    def _settled(self, term: Term) -> Term:
-        """An equation between numbers commutes, so all that multiplies it goes to the left."""
-        if term.value.shape != SCALAR:
-            return term
-        identity = self.unfold.ring.identity(term.right.shape[1])
-        return Term(self.unfold(term.left @ term.right), term.equation, term.value, identity)
-
-    def _collect(self, terms: list[Term]) -> list[Term]:
-        ring = self.unfold.ring
-        by_right: dict[tuple[str, Poly, Poly], Poly] = {}
-        for term in map(self._settled, terms):
-            left = self.unfold(term.left)
-            for (scalars, word), coefficient in self.unfold(term.right).terms.items():
-                key = (term.equation, term.value, ring.word(word, term.right.shape[0]))
-                share = left * Poly(ring, SCALAR, {(scalars, ""): coefficient})
-                by_right[key] = by_right[key] + share if key in by_right else share
-        by_left: dict[tuple[str, Poly, Poly], Poly] = {}
-        for (equation, value, right), left in by_right.items():
-            if left.terms:
-                lead = Fraction(left.terms[min(left.terms)])
-                key, share = (equation, value, left * (1 / lead)), right * lead
-                by_left[key] = by_left[key] + share if key in by_left else share
-        return [Term(left, code, value, right) for (code, value, left), right in by_left.items()]
-
     def _square(
         self, weight: Fraction, factors: tuple[Entry, ...], middle: Entry | None, w: Poly
     ) -> str:
@@ -242,13 +188,6 @@ class Reasons:
         if not re.fullmatch(r"1|I\([^()]*\)", code := self.speller.say(right)):
             factors.append(atom(code) if right.shape == SCALAR else factor(code))
         return "-" * (sign < 0) + "*".join(factors)
-
-
-def _solved_for(fact: Fact) -> list[str]:
-    """The matrix letters that stand alone in one term of an equation, and in no other."""
-    words = [word for _, word in fact.poly.terms]
-    alone = (word for scalars, word in fact.poly.terms if len(word) == 1 and not scalars)
-    return [char for char in alone if fact.kind == "zero" and "".join(words).count(char) == 1]
 
 
 def _is_identity(poly: Poly) -> bool:

@@ -11,8 +11,8 @@ from itertools import count
 from schur.proofs.code import QUOTED, VARIABLE, lay_out, quoted
 
 _TOOLS = (
-    "Cov E I assume block by_lemma by_rule cut dimension matrix noise number prove scalar split square "
-    "symmetric tr vector zeros"
+    "Cov E I assume block by_lemma by_rule cut dimension matrix noise number prove scalar split "
+    "square symmetric tr vector zeros"
 )
 RESERVED = frozenset([*_TOOLS.split(), *keyword.kwlist])
 _TOKEN = re.compile(f"{QUOTED.pattern}|{VARIABLE.pattern}")
