@@ -1,9 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 from libraries import PROOF, THEOREM, THEOREM_TEXT, formal_library, page, pages, write_library
 
 from schur.cli.main import main
+from schur.library.structure import check_structure
+from schur.library.survey import surveyed
 
 
 def structure(folder, capsys, *options):
@@ -51,7 +54,6 @@ def test_a_certificate_that_uses_only_what_is_cited(tmp_path, capsys):
     ("changed", "check", "named"),
     [
         ({"text": THEOREM_TEXT.replace("$. [F1]", "$. [algebra]")}, "uncited-lemma", "lem-noise"),
-        ({"text": THEOREM_TEXT.replace("[F2, step 1.1]", "[F2]")}, "uncited-step", "step 1.1"),
         ({"deps": []}, "uncited-lemma", "lem-noise"),
         ({"theorem": THEOREM.replace("fact F2", "fact F7")}, "missing-fact", "F7"),
         ({"theorem": THEOREM + "step 9.1\n"}, "missing-step", "9.1"),
@@ -62,3 +64,17 @@ def test_a_companion_at_odds_with_its_page(tmp_path, capsys, changed, check, nam
     errors = [finding for finding in found if finding["severity"] == "error"]
     assert (status, errors[0]["check"]) == (1, check)
     assert named in errors[0]["message"]
+
+
+@pytest.mark.parametrize(("tags", "expected"), [("[F2, step 1.1]", []), ("[F2]", ["uncited-step"])])
+def test_a_certificate_that_rests_on_an_earlier_step(tmp_path, tags, expected):
+    text = THEOREM_TEXT.replace("[F2, step 1.1]", tags)
+    with surveyed(formal_library(tmp_path, text=text)) as survey:
+        evidence = survey.evidence["thm-whitening"]
+        first, last = evidence.result.claims
+        # The prover is free to go straight to the lemma, so the route is fixed here.
+        result = replace(evidence.result, claims=(first, replace(last, rests_on=(first.line,))))
+        found = check_structure(
+            replace(survey, evidence={"thm-whitening": replace(evidence, result=result)})
+        )
+    assert [finding.check for finding in found if finding.severity == "error"] == expected

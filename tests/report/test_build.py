@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from libraries import LEMMA, THEOREM_TEXT, formal_library, pages, snapshot, write_library
+from libraries import LEMMA, THEOREM_TEXT, formal_library, pages, write_library
 
 from schur.cli import build
 from schur.cli.main import main
@@ -36,11 +36,6 @@ def test_build_proves_validates_and_reports(project, capsys):
     assert theorem_page(project).count('<svg class="plot"') == 2
     assert "Is each hypothesis needed?" in theorem_page(project)
 
-    built = snapshot(project / "site")
-    assert main(["report"]) == 0
-    assert snapshot(project / "site") == built
-    with (project / "theorems" / "thm-whitening.schur").open("a") as companion:
-        companion.write("claim V is symmetric\n")
     assert main(["report"]) == 0
     assert "Not validated" in theorem_page(project)
 

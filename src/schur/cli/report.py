@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     memory = recall(args.out)
     with shown_progress() as progress, surveyed(args.library, memory.pages, progress) as survey:
-        site = write_site(survey, args.out, memory, progress=progress)
+        site = write_site(survey, args.out, memory, {}, progress)
     status = report_left_out(survey)
     print_summary(survey, site)
     return max(status, 2 * ("error" in survey.status.values()))

@@ -69,7 +69,14 @@ class _FormalSide:
             for label, grounds in self._facts.items()
             if grounds.intersection(needed if label in cited else uncited)
         ]
-        used += [label for label in (*cited, *steps) if _Grounds("step", label) in needed]
+        # A step is also used if a lemma that it applied is needed here, and not cited afresh.
+        own = self._linked(step).union(*(self._facts.get(label, ()) for label in cited))
+        inherited = {grounds for grounds in needed - own if grounds.kind == "theorem"}
+        used += [
+            label
+            for label in (*cited, *steps)
+            if _Grounds("step", label) in needed or inherited & self._steps.get(label, set())
+        ]
         self._steps[step.label] = covered | needed | {_Grounds("step", step.label)}
         return Support(step, cited, tuple(used), steps, lemmas)
 

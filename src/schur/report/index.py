@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from schur.library.entry import Finding
 from schur.library.export import used_edges
@@ -26,16 +26,14 @@ from schur.report.parts import (
     result_list,
     section,
 )
-from schur.report.view import Validated, is_proved, ref_to
+from schur.report.view import is_proved, ref_to
 
 LONGEST_NODE_TITLE = 70
 MOST_BLOCKERS = 8
 MOST_FINDINGS = 200
 
 
-def index_page(
-    survey: Survey, findings: Sequence[Finding], validated: Mapping[str, Validated]
-) -> str:
+def index_page(survey: Survey, findings: Sequence[Finding], rejected: Sequence[str]) -> str:
     edges = sum(map(len, survey.graph.deps.values()))
     size = (
         f"{counted(len(survey.library.entries), 'result')} and {counted(edges, 'dependency edge')}"
@@ -46,10 +44,10 @@ def index_page(
         tag("h1", "What is proved, and what it rests on"),
         tag("p.lead", size, ". Export the graph as ", exports, "."),
     )
-    rejected = [ref_to(survey, name) for name, v in validated.items() if v.status == "rejected"]
+    refs = [ref_to(survey, name) for name in rejected]
     body = (
         _counts(survey),
-        rejected and section("rejected", "Rejected by validation", result_list(rejected)),
+        refs and section("rejected", "Rejected by validation", result_list(refs)),
         section("graph", "Graph", _graph()),
         tag(
             "div.columns",

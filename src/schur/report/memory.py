@@ -1,4 +1,4 @@
-"""What one run leaves in the site so that the next can skip work. It holds no verdict."""
+"""What one run leaves in the site so that the next can skip work. It holds no status."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from schur import __version__
 from schur.library.entry import Entry, Finding
 from schur.output import digest
-from schur.report.view import Validated
 
 MEMORY_FILE = ".schur-memory"
 
@@ -26,12 +25,11 @@ class Written(NamedTuple):
 class Memory:
     pages: tuple[Entry, ...] = ()
     written: Mapping[str, Written] = field(default_factory=dict)
-    validated: Mapping[str, Validated] = field(default_factory=dict)
 
     def to_text(self) -> str:
         """The first line is a checksum of the rest, and of the code that wrote it."""
         pages = [entry._replace(companion="") for entry in self.pages]
-        content = json.dumps([pages, sorted(self.written.items()), self.validated])
+        content = json.dumps([pages, sorted(self.written.items())])
         return f"{_checksum(content)}\n{content}"
 
 
@@ -42,11 +40,10 @@ def recall(site: Path) -> Memory:
     checksum, _, content = text.partition("\n")
     if checksum != _checksum(content):
         return Memory()
-    pages, written, validated = json.loads(content)
+    pages, written = json.loads(content)
     return Memory(
         tuple(map(_entry, pages)),
         {name: Written(*values) for name, values in written},
-        {name: Validated(*values) for name, values in validated.items()},
     )
 
 

@@ -87,7 +87,7 @@ def calibration_plot(data: Calibration) -> Html:
     plot = _Plot(_Axis("null law", -reach, reach), _Axis("observed", -spread, spread))
     return plot.figure(
         "Calibration",
-        f"Quantiles of {data.scores:,} test scores. If the claims hold, they lie on the line.",
+        f"Quantiles of {data.scores:,} test scores. If the claims hold, they lie near the line.",
         plot.shape("polyline.expected", [(-reach, -reach), (reach, reach)]),
         plot.dots(zip(data.null, data.observed, strict=True), radius=2),
     )

@@ -47,8 +47,9 @@ def result_page(view: View) -> str:
 def _parts(view: View, page: Page | None) -> Iterator[Part]:
     formal = None
     if view.evidence:
-        # It loads the kernel, which a library without companions does not need.
+        # They load the kernel, which a library without companions does not need.
         from schur.report.formal import Formal
+        from schur.report.validation import validation_html
 
         formal = Formal(view, view.evidence)
         yield "failures", "What fails", formal.failures()
@@ -57,7 +58,7 @@ def _parts(view: View, page: Page | None) -> Iterator[Part]:
     if formal:
         yield "claims", "Formal statement", formal.statement(whole=page is None)
         yield "printed", "Printed formulas", formal.printed()
-        yield "validation", "Validation", standing.validation(view)
+        yield "validation", "Validation", validation_html(view.validation)
     yield "trust", "Taken on trust", formal.trust() if formal else standing.all_on_trust(view)
     yield "tree", "Dependency tree", _tree(view)
     yield "depends-on", "Depends on", view.deps and result_list(view.deps)

@@ -15,14 +15,8 @@ def cards(view: View, page: Page | None) -> Html:
 
 def rejection(view: View) -> Content:
     """Stands beside the status, so that a rejected result never looks sound."""
-    rejected = view.validated and view.validated.status == "rejected"
+    rejected = view.validation and view.validation.status == "rejected"
     return badge("refuted", "rejected by validation") if rejected else None
-
-
-def validation(view: View) -> Html:
-    if view.validated:
-        return Html(view.validated.html)
-    return tag("p", "Not validated. ", tag("code", "schur build"), " runs the validation.")
 
 
 def all_on_trust(view: View) -> Html:
@@ -53,7 +47,7 @@ def _evidence(view: View) -> Html:
         if evidence.printed and (relations := evidence.printed.relations):
             proved = sum(relation.status == "proved" for relation in relations)
             rows.append(("Printed", f"{proved} of {counted(len(relations), 'relation')} proved"))
-        rows.append(("Validation", view.validated.status if view.validated else "not run"))
+        rows.append(("Validation", view.validation.status if view.validation else "not run"))
         rows.append(("On trust", counted(len(view.unproved_beneath), "result") + " beneath"))
     return _card("evidence", "Our evidence", tag("p", STATUS_MEANINGS[view.status]), _rows(rows))
 

@@ -21,7 +21,9 @@ _TONES: dict[str, Status] = {
 }
 
 
-def validation_html(validation: FileValidation) -> Html:
+def validation_html(validation: FileValidation | None) -> Html:
+    if not validation:
+        return tag("p", "Not validated. ", tag("code", "schur build"), " runs the validation.")
     if validation.error:
         return tag("pre.failure", validation.error)
     outcomes = [outcome for claim in validation.claims for outcome in claim.outcomes]
@@ -49,8 +51,8 @@ def validation_html(validation: FileValidation) -> Html:
     )
 
 
-def _badge(status: str, words: str = "") -> Html:
-    return badge(_TONES[status], words or status)
+def _badge(status: str) -> Html:
+    return badge(_TONES[status], status)
 
 
 def _claim(claim: ClaimValidation) -> Html:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from schur.library.entry import Entry, Finding
 from schur.library.evidence import Evidence
@@ -14,15 +14,10 @@ from schur.library.words import Status
 from schur.output import digest
 from schur.report.parts import Ref
 
+if TYPE_CHECKING:
+    from schur.validation import FileValidation
+
 TREE_DEPTH = 2
-
-
-class Validated(NamedTuple):
-    """A companion's validation as the site shows it. It holds for that companion's checksum."""
-
-    checksum: str
-    status: str
-    html: str
 
 
 @dataclass(frozen=True)
@@ -38,7 +33,7 @@ class View:
     """How many results lie within `TREE_DEPTH` dependency steps."""
     findings: tuple[Finding, ...]
     evidence: Evidence | None
-    validated: Validated | None
+    validation: FileValidation | None
     unproved_beneath: tuple[Ref, ...]
 
     def resolve(self, name: str) -> str:
@@ -60,7 +55,7 @@ class View:
 
 
 def views(
-    survey: Survey, findings: list[Finding], validated: Mapping[str, Validated]
+    survey: Survey, findings: list[Finding], validations: Mapping[str, FileValidation]
 ) -> Iterator[View]:
     library, graph = survey.library, survey.graph
     refs = {name: ref_to(survey, name) for name in survey.entries}
@@ -82,7 +77,7 @@ def views(
             nearby=sum(map(len, graph.beneath(name, TREE_DEPTH))),
             findings=tuple(findings_of.get(name, ())),
             evidence=evidence,
-            validated=validated.get(name),
+            validation=validations.get(name),
             unproved_beneath=tuple(refs[n] for n in beneath if not is_proved(refs[n].status)),
         )
 
