@@ -10,14 +10,13 @@ lengths are measured by regressing a few fixed random vectors, the probes, along
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from math import sqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import ctx
-from scipy.linalg.blas import dgemm, dtrsm
+from scipy.linalg.blas import ddot, dgemm, dtrsm
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from schur.solvers.doubled import PRODUCT_ERROR, Doubled, power_of_two
@@ -36,10 +35,11 @@ REFINEMENTS = 12
 
 Lift = Callable[[Array], Any]
 """Takes an array into one arithmetic."""
+Whiten = Callable[[Array], Array]
+"""Multiplies by some `W` for which `W' W` is the inverse of the observed covariance."""
 
 
-@dataclass(frozen=True)
-class Joint:
+class Joint(NamedTuple):
     """The moments of n observations and p targets. Vectors are columns.
 
     The law is `mean + cross' observed^-1 residual` and `prior - cross' observed^-1 cross`.
@@ -65,8 +65,7 @@ class Joint:
 Model = Callable[[Lift], Joint]
 
 
-@dataclass(frozen=True)
-class Solution:
+class Solution(NamedTuple):
     """The law for the numbers as given: a variance is negative if their rounding makes it so."""
 
     mean: Array
@@ -102,24 +101,30 @@ def escalate(model: Model, observations: int, targets: int, name: str) -> Soluti
 
 def in_float64(joint: Joint) -> Solution | None:
     """By Cholesky factorisation, which overwrites `joint.observed`."""
-    size = len(joint.observed)
     scale = np.sqrt(joint.observed.diagonal()) if joint.scale is None else joint.scale
-    data = np.empty((size, 1 + PROBES), order="F")
-    data[:, :1] = joint.residual
-    np.multiply(probes(size), scale[:, None], out=data[:, 1:])
     factor, failed = dpotrf(joint.observed.T, lower=1, clean=0, overwrite_a=1)
-    if failed:
-        return None
-    data = dtrsm(1.0, factor, data, lower=1, overwrite_b=1)
-    whitened = dtrsm(1.0, factor, joint.cross, lower=1)
-    shifts = dgemm(1.0, whitened, data, trans_a=1)
-    var = joint.variances(squares(whitened.T))
+    return None if failed else by_whitening(joint, scale, partial(dtrsm, 1.0, factor, lower=1))
 
-    growth = ((joint.prior_var[:, 0] + squares(shifts[:, 1:])) / (abs(var) + TINY)).max()
-    overlaps = dgemm(1.0, data, data, trans_a=1)
-    data_weight, inverse_size = overlaps[0, 1:] @ overlaps[0, 1:], overlaps[1:, 1:].trace()
-    error = rounding(size) * (growth + sqrt(growth * data_weight))
-    if not (error <= TOLERANCE and rounding(size) * inverse_size <= 0.01):
+
+def by_whitening(joint: Joint, scale: Array, whiten: Whiten, defect: float = 0) -> Solution | None:
+    """`defect` bounds the relative error of the observed covariance that `whiten` is for."""
+    data = whiten(np.concatenate([joint.residual, probes(len(scale)) * scale[:, None]], axis=1))
+    whitened = whiten(joint.cross)
+    shifts = dgemm(1.0, whitened, data, trans_a=1)
+    prior_var = joint.prior_var[:, 0]
+    var = prior_var - squares(whitened.T)
+
+    size, probed = abs(var) + TINY, data[:, 1:].ravel("F")
+    data_weights = data[:, 0].dot(data[:, 1:])
+    data_weight, weights = ddot(data_weights, data_weights), squares(shifts[:, 1:]) / size
+
+    def amplified(growth: float) -> float:
+        return growth + sqrt(growth * data_weight)
+
+    error = rounding(len(scale)) * amplified((weights + prior_var / size).max())
+    if defect:
+        error += defect * amplified(weights.max())
+    if not (error <= TOLERANCE and (rounding(len(scale)) + defect) * ddot(probed, probed) <= 0.01):
         return None
 
     def columns(index: Index) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from schur.solvers.conditioning import Solution
-from schur.solvers.inputs import Covariance
+from schur.solvers.inputs import Covariance, symmetric_part
 from schur.solvers.law import Array, InputError, Posterior
 from schur.solvers.precise import fractions, rationals
 
@@ -27,8 +27,8 @@ def posterior(solution: Solution, prior: str, added: Covariance | None = None) -
             cov = solution.columns(slice(None))
         if exact:
             return fractions(cov if added is None else cov + rationals(added.dense()))
-        cov = cov / 2 + cov.T / 2
-        if not var.all():
+        cov = np.array(symmetric_part(cov))
+        if np.count_nonzero(var) < len(var):
             cov[var == 0] = cov[:, var == 0] = 0.0
         if added is not None and added.matrix is not None:
             cov += added.dense()

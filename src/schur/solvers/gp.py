@@ -1,22 +1,24 @@
 """The posterior of a Gaussian process at test sites, from its kernel matrices."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from schur.solvers import inputs
-from schur.solvers.conditioning import Solution, in_float64, in_rationals
+from schur.solvers.conditioning import Solution, in_rationals
 from schur.solvers.finishing import posterior
+from schur.solvers.gp_small import joint_matrix, small_posterior
 from schur.solvers.kernels import whitened_with_slack
 from schur.solvers.law import Array, Index, InputError, Posterior
 from schur.solvers.low_rank import clear_pivots
 from schur.solvers.precise import floats
 from schur.solvers.regression import LowRank, Regression
+from schur.solvers.thin import thin_root
 
 JOINT = "the joint matrix [K_xx, K_sx'; K_sx, K_ss]"
 JOINT_CHECK_UP_TO = 1000
 """Above so many sites the joint matrix is factorised only if the posterior shows a fault."""
+_ZERO = 0
 
 
 class _Undetermined(Exception):
@@ -30,9 +32,9 @@ def gp_posterior(
     y: Any,
     noise: Any = 0,
     *,
-    mean_x: Any = 0,
-    mean_s: Any = 0,
-    test_noise: Any = 0,
+    mean_x: Any = _ZERO,
+    mean_s: Any = _ZERO,
+    test_noise: Any = _ZERO,
     exact: bool = False,
 ) -> Posterior:
     """The law of a process at p test sites, given noisy values `y` at n training sites.
@@ -40,6 +42,9 @@ def gp_posterior(
     `K_xx` is n by n, `K_sx` is p by n, and `K_ss` is p by p, or its diagonal if `cov` is not
     needed. `noise` and `test_noise` are covariances: a variance, a vector of them, or a matrix.
     """
+    is_plain = mean_x is mean_s is test_noise is _ZERO and not exact
+    if is_plain and (law := small_posterior(K_xx, K_sx, K_ss, y, noise)):
+        return law
     with np.errstate(all="ignore"):
         y = inputs.vector(y, "y", exact)
         kernel = _Kernel(K_xx, K_sx, K_ss, len(y), exact)
@@ -59,8 +64,7 @@ def gp_posterior(
         if exact:
             solution = in_rationals(model.joint, model.name)
         else:
-            quick = in_float64(model.joint(floats)) if size else None
-            solution = quick or model.solve_carefully(kernel.low_rank())
+            solution = model.solve_quickly(kernel.thin) or model.solve_carefully(kernel.low_rank())
         return posterior(kernel.checked(solution), JOINT, added)
 
 
@@ -68,10 +72,10 @@ class _Kernel:
     """The three kernel matrices, checked each alone and against each other."""
 
     def __init__(self, K_xx: Any, K_sx: Any, K_ss: Any, size: int, exact: bool) -> None:
-        self.rounding = max(inputs.rounding_of(K, exact) for K in (K_xx, K_sx, K_ss))
         train = inputs.dense_numbers(K_xx, "K_xx", exact)
         cross = inputs.dense_numbers(K_sx, "K_sx", exact)
         test = inputs.dense_numbers(K_ss, "K_ss", exact)
+        self.rounding = max([inputs.rounding_of(K, exact) for K in (K_xx, K_sx, K_ss)])
         if test.ndim not in (1, 2) or test.shape[0] != test.shape[-1] or not test.size:
             raise InputError(f"K_ss must be square, or its diagonal, but has shape {test.shape}")
         inputs.require_shape(train, "K_xx", (size, size), f"y has length {size}")
@@ -81,9 +85,11 @@ class _Kernel:
         self.test = inputs.symmetric(test.copy(), "K_ss", self.rounding) if test.ndim == 2 else None
         self.test_var = test.copy() if self.test is None else self.test.diagonal()
         self.checked_jointly = self.test is not None and size + len(test) <= JOINT_CHECK_UP_TO
+        self.thin = thin_root(self.train, self.rounding)
         if self.checked_jointly and inputs.semidefinite(self._joint(), self.rounding):
             return
-        inputs.require_semidefinite(self.train, "K_xx", self.rounding)
+        if not self.thin:
+            inputs.require_semidefinite(self.train, "K_xx", self.rounding)
         if self.test is None:
             inputs.variances(self.test_var, "K_ss")
         else:
@@ -92,11 +98,8 @@ class _Kernel:
             inputs.require_semidefinite(self._joint(), JOINT, self.rounding)
 
     def _joint(self) -> Array:
-        size, targets = self.cross.shape
-        joint = np.empty((size + targets, size + targets), self.cross.dtype)
-        joint[:size, :size], joint[size:, size:] = self.train, self.test
-        joint[:size, size:], joint[size:, :size] = self.cross, self.cross.T
-        return joint
+        assert self.test is not None
+        return joint_matrix(self.train, self.cross, self.test)
 
     def test_columns(self, index: Index) -> Array:
         if self.test is None:
@@ -144,4 +147,4 @@ class _Kernel:
                 inputs.require_semidefinite(self._joint(), JOINT, self.rounding)
             return cov
 
-        return replace(solution, columns=columns)
+        return solution._replace(columns=columns)

@@ -9,42 +9,54 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.linalg import issymmetric
+from scipy.linalg.blas import ddot
 from scipy.linalg.lapack import dpotrf
 
 from schur.solvers import blocks
 from schur.solvers.law import Array, Index, InputError, Matrix
 from schur.solvers.precise import floats, fractions, is_semidefinite, rationals
+from schur.solvers.thin import thin_root
 
 ROUNDING = 2.0**-44
 """How far an entry of a float64 covariance may be off, relative to its two standard deviations."""
-_NOT_A_NUMBER = (TypeError, ValueError, OverflowError, ZeroDivisionError)
+_FLOAT64 = np.dtype(float)
+_ARRAYS = (np.ndarray, sparse.sparray, sparse.spmatrix)
+_SMALL = 64
 
 
 def numbers(value: Any, name: str, exact: bool) -> Matrix:
     """Finite floats, or rationals if `exact`. Sparse input stays sparse. It may not be a copy."""
-    if type(value) is not np.ndarray:
+    if exact or type(value) is not np.ndarray or value.dtype != _FLOAT64:
         if sparse.issparse(value):
             return _sparse(value, name)
-        if np.ma.is_masked(value):
-            raise InputError(f"{name} has masked entries")
-        try:
-            value = np.asarray(value, dtype=object if exact else None)
-        except ValueError:
-            raise InputError(f"{name} has rows of different lengths") from None
+        value = _converted(value, name, exact)
+        if exact:
+            return value
+    # One pass, and no array of flags, unless the sum of squares overflows or there is a fault.
+    flat = value.ravel("K")
+    if flat.size and not isfinite(ddot(flat, flat)) and not np.isfinite(flat).all():
+        place = np.argwhere(~np.isfinite(np.atleast_1d(value)))[0]
+        raise InputError(f"{name} must be finite, but has NaN or infinity at {place.tolist()}")
+    return value
+
+
+def _converted(value: Any, name: str, exact: bool) -> Array:
+    if np.ma.is_masked(value):
+        raise InputError(f"{name} has masked entries")
     try:
+        # A list of whole numbers and floats would otherwise round the former.
+        value = np.asarray(value, dtype=object if exact and isinstance(value, list) else None)
         if value.dtype.kind not in "fiubOU":
             raise TypeError(f"its type is {value.dtype}")
         if exact:
             return rationals(value)
-        value = floats(rationals(value) if value.dtype.kind in "OU" else value)
-    except _NOT_A_NUMBER as error:
-        raise InputError(f"{name} must hold finite real numbers: {error}") from None
-    # One pass, and no array of flags, unless the sum of squares overflows or there is a fault.
-    flat = value.ravel("K")
-    if not isfinite(np.einsum("i,i", flat, flat)) and not np.isfinite(flat).all():
-        place = np.argwhere(~np.isfinite(np.atleast_1d(value)))[0]
-        raise InputError(f"{name} must be finite, but has NaN or infinity at {place.tolist()}")
-    return value
+        return floats(rationals(value) if value.dtype.kind in "OU" else value)
+    except (TypeError, ValueError, OverflowError, ZeroDivisionError) as error:
+        raise InputError(f"{name} must be an array of finite real numbers: {error}") from None
+
+
+def _is_plain_number(value: Any) -> bool:
+    return isinstance(value, (int, float)) and abs(value) < 1e308
 
 
 def _sparse(value: Any, name: str) -> Matrix:
@@ -63,6 +75,8 @@ def dense_numbers(value: Any, name: str, exact: bool) -> Array:
 
 def vector(value: Any, name: str, exact: bool, size: int | None = None) -> Array:
     """A vector, from a row or a column too. Given a size, one number stands for all entries."""
+    if size is not None and not exact and _is_plain_number(value):
+        return np.zeros(size) + value if value else np.zeros(size)
     values = dense_numbers(value, name, exact)
     if values.ndim == 0 and size is not None:
         return values.repeat(size)
@@ -75,7 +89,7 @@ def vector(value: Any, name: str, exact: bool, size: int | None = None) -> Array
 
 def scalar(value: Any, name: str, exact: bool) -> Any:
     """A float, or a `Fraction` if `exact`."""
-    if isinstance(value, float) and isfinite(value) and not exact:
+    if not exact and _is_plain_number(value):
         return float(value)
     values = vector(value, name, exact, 1)
     return (fractions(values) if exact else values).item()
@@ -114,8 +128,8 @@ class Covariance:
 
 def covariance(value: Any, name: str, size: int, why: str, exact: bool) -> Covariance:
     """From one variance, a vector of variances, or a dense or sparse matrix."""
-    if type(value) in (int, float) and 0 <= value < 1e308 and not exact:
-        return Covariance(np.full(size, float(value)))
+    if not exact and _is_plain_number(value) and value >= 0:
+        return Covariance(vector(value, name, exact, size))
     values = numbers(value, name, exact)
     if values.ndim < 2:
         return Covariance(variances(vector(values, name, exact, size), name).copy())
@@ -132,11 +146,10 @@ def covariance(value: Any, name: str, size: int, why: str, exact: bool) -> Covar
 
 def rounding_of(value: Any, exact: bool) -> float:
     """How much rounding to forgive in this argument. With `exact`, only floats have any."""
-    kind = value.dtype if isinstance(getattr(value, "dtype", 0), np.dtype) else None
-    kind = np.asarray(value).dtype if kind is None else kind
-    if kind.kind == "f" and kind.itemsize < 8:
-        return 4 * float(np.finfo(kind).eps)
-    return 0.0 if exact and kind.kind != "f" else ROUNDING
+    kind = value.dtype if isinstance(value, _ARRAYS) else np.asarray(value).dtype
+    if kind.kind != "f":
+        return 0.0 if exact else ROUNDING
+    return 4 * float(np.finfo(kind).eps) if kind.itemsize < 8 else ROUNDING
 
 
 def variances(values: Array, name: str) -> Array:
@@ -148,23 +161,32 @@ def variances(values: Array, name: str) -> Array:
     return values
 
 
+def symmetric_part(matrix: Matrix) -> Matrix:
+    """The matrix itself, if it is symmetric."""
+    if type(matrix) is not np.ndarray:
+        same = not (matrix != matrix.T).sum()
+    elif len(matrix) < _SMALL:
+        same = matrix.tobytes() == matrix.T.tobytes()
+    else:
+        same = issymmetric(matrix)
+    return matrix if same else matrix / 2 + matrix.T / 2
+
+
 def symmetric(matrix: Matrix, name: str, rounding: float) -> Matrix:
-    """The matrix, or its symmetric part if the two differ by no more than rounding."""
-    if type(matrix) is np.ndarray and issymmetric(matrix):
+    """The symmetric part, which must differ from the matrix by no more than rounding."""
+    if (part := symmetric_part(matrix)) is matrix:
         return matrix
     rows, columns = (matrix != matrix.T).nonzero()
-    if not len(rows):
-        return matrix
     scale = np.sqrt(abs(floats(matrix.diagonal())))
     gaps = abs(floats(matrix[rows, columns] - matrix[columns, rows]))
     excess = gaps - rounding * len(scale) * scale[rows] * scale[columns]
-    if excess.max() >= 0:
+    if (excess >= 0).any():
         i, j = rows[excess.argmax()], columns[excess.argmax()]
         raise InputError(
             f"{name} is not symmetric: entry [{i}, {j}] is {matrix[i, j]} "
             f"and entry [{j}, {i}] is {matrix[j, i]}"
         )
-    return matrix / 2 + matrix.T / 2
+    return part
 
 
 def require_semidefinite(matrix: Matrix, name: str, rounding: float) -> None:
@@ -185,8 +207,8 @@ def semidefinite(matrix: Matrix, rounding: float) -> bool:
         return True
     if not rounding:
         return is_semidefinite(rationals(blocks.dense(matrix)))
-    if not sparse.issparse(matrix):
-        return _factorises(np.array(matrix, dtype=float, order="C"), rounding)
+    if isinstance(matrix, np.ndarray):
+        return thin_root(matrix, rounding) is not None or factorises(matrix, rounding)
     for _, stack in blocks.stacks(matrix):
         width = stack.shape[1]
         try:
@@ -197,9 +219,11 @@ def semidefinite(matrix: Matrix, rounding: float) -> bool:
     return True
 
 
-def _factorises(scratch: Array, rounding: float) -> bool:
+def factorises(matrix: Array, rounding: float) -> bool:
+    """`semidefinite`, for a dense matrix, by Cholesky factorisation."""
+    scratch = np.array(matrix, dtype=float, order="C")
     diagonal = scratch.ravel()[:: len(scratch) + 1]
-    if not diagonal.all():
+    if np.count_nonzero(diagonal) < len(diagonal):
         if scratch[diagonal == 0].any():
             return False
         diagonal[diagonal == 0] = 1.0

@@ -31,29 +31,34 @@ BITS = 1024
 Columns = Callable[[list[int]], Array]
 
 
-def numerical_pivots(columns: Columns, variances: Array, limit: int) -> tuple[list[int], bool]:
-    """Pivoted Cholesky down to the rounding, or to `limit` pivots; and if the rank is clear."""
+def pivoted_root(
+    columns: Columns, variances: Array, limit: int, noise: float = 16 * EPS
+) -> tuple[Array, list[int], bool]:
+    """Pivoted Cholesky of the correlations, to `limit` pivots, or down to `noise` for each.
+
+    Gives the rows of the root, the pivots, and whether the rank is clear.
+    """
     scale = np.sqrt(np.where(variances > 0, variances, 1.0))
     left = (variances > 0).astype(float)
     factor = np.empty((min(limit, len(left)), len(left)))
     pivots: list[int] = []
     last = 1.0
-    while left.max(initial=0) > 32 * (len(pivots) + 1) * EPS:
+    while left.max(initial=0) > (len(pivots) + 8) * noise:
         rank, pivot = len(pivots), int(left.argmax())
         if rank == len(factor):
-            return pivots, False
+            return factor, pivots, False
         last = left[pivot]
         column = columns([pivot])[:, 0] / scale / scale[pivot]
         factor[rank] = (column - factor[:rank, pivot] @ factor[:rank]) / np.sqrt(last)
         left -= factor[rank] ** 2
         left[pivot] = 0
         pivots.append(pivot)
-    return pivots, last > GAP
+    return factor[: len(pivots)], pivots, last > GAP
 
 
 def clear_pivots(columns: Columns, variances: Array) -> list[int] | None:
     """The pivots of a matrix whose rank is clear and at most `MAX_RANK`."""
-    found, clear = numerical_pivots(columns, variances, MAX_RANK)
+    _, found, clear = pivoted_root(columns, variances, MAX_RANK)
     if not clear:
         return None
     pivots = list(found)
@@ -76,7 +81,7 @@ def block_pivots(block: Array, must: bool) -> Any:
     """The pivots of a small matrix. None if its rank is not clear, unless it `must` have some."""
     if len(block) > MAX_BLOCK:
         return None
-    pivots, clear = numerical_pivots(lambda index: block[:, index], block.diagonal(), len(block))
+    _, pivots, clear = pivoted_root(lambda index: block[:, index], block.diagonal(), len(block))
     if len(pivots) == len(block):
         return np.arange(len(block))
     if len(block) > MAX_RANK:
@@ -95,5 +100,5 @@ def rounded_rank(matrix: Array) -> int:
     """
     if not (np.ldexp(np.frexp(matrix)[0], 50) % 1).any():
         return len(matrix)
-    pivots, clear = numerical_pivots(lambda index: matrix[:, index], matrix.diagonal(), MAX_RANK)
+    _, pivots, clear = pivoted_root(lambda index: matrix[:, index], matrix.diagonal(), MAX_RANK)
     return len(pivots) if clear else len(matrix)

@@ -48,6 +48,8 @@ def _each(convert: Any, values: Any) -> Array:
 def _rational(value: Any) -> fmpq:
     if isinstance(value, fmpq):
         return value
+    if type(value) is int:
+        return fmpq(value)
     if isinstance(value, np.generic):
         value = value.item()
     if not isinstance(value, int | float | Fraction):
@@ -56,7 +58,10 @@ def _rational(value: Any) -> fmpq:
 
 
 def rationals(values: Any) -> Precise:
-    return _each(_rational, values).view(Precise)
+    if isinstance(values, Precise):
+        return values.copy()
+    values = np.asarray(values)
+    return _each(fmpq if values.dtype.kind in "iu" else _rational, values).view(Precise)
 
 
 def balls(values: Any) -> Precise:

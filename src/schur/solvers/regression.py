@@ -1,25 +1,34 @@
 """A Gaussian vector observed with noise at some sites: the model behind the GP solvers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import ctx
 
-from schur.solvers.conditioning import BITS, Joint, Lift, Solution, escalate, in_balls
+from schur.solvers.conditioning import (
+    BITS,
+    TOLERANCE,
+    Joint,
+    Lift,
+    Solution,
+    by_whitening,
+    escalate,
+    in_balls,
+    in_float64,
+)
 from schur.solvers.inputs import Covariance
 from schur.solvers.law import Array, Index, SingularError
 from schur.solvers.low_rank import rounded_rank
-from schur.solvers.precise import balls, floats
+from schur.solvers.precise import balls, floats, rationals
+from schur.solvers.thin import ThinRoot
 
 LOW_RANK_COVARIANCE_FORM = 200
 """Up to so many observations, a low rank is also used when the noise is singular or correlated."""
 
 
-@dataclass(frozen=True)
-class LowRank:
+class LowRank(NamedTuple):
     """The kernel between the pivots and: themselves, the observed sites, the targets."""
 
     core: Array
@@ -27,8 +36,7 @@ class LowRank:
     targets: Array
 
 
-@dataclass(frozen=True)
-class Regression:
+class Regression(NamedTuple):
     """n observed sites and p targets. `cross` is n by p; `name` is that of `kernel + noise`."""
 
     kernel: Array
@@ -42,11 +50,24 @@ class Regression:
     name: str
 
     def joint(self, lift: Lift) -> Joint:
-        if lift is floats and self.noise.matrix is None:
-            observed = self.kernel.copy()
+        if lift in (floats, rationals) and self.noise.matrix is None:
+            observed = lift(self.kernel).copy()
             observed.ravel()[:: len(observed) + 1] += self.noise.variances
         else:
             observed = lift(self.kernel) + lift(self.noise.dense())
+        return self._joint_with(observed, lift)
+
+    def solve_quickly(self, thin: ThinRoot | None) -> Solution | None:
+        """In float64, if that can be trusted. `thin` is a root of the kernel."""
+        noise, solution = self.noise.variances, None
+        if thin and self.noise.matrix is None:
+            variances = self.kernel.diagonal()
+            if thin.defect * (variances / noise).max() <= TOLERANCE:
+                joint, scale = self._joint_with(None, floats), np.sqrt(variances + noise)
+                solution = by_whitening(joint, scale, thin.whitener(noise), thin.defect)
+        return solution or (in_float64(self.joint(floats)) if len(noise) else None)
+
+    def _joint_with(self, observed: Any, lift: Lift) -> Joint:
         return Joint(
             observed,
             lift(self.cross),
@@ -102,8 +123,7 @@ class Regression:
         with ctx.workprec(BITS[-1]):
             mean = balls(self.mean_s)
             mean[known] += balls(self.y[sites]) - balls(self.mean_x[sites])
-        return replace(
-            self,
+        return self._replace(
             cross=self.cross * free,
             prior_var=self.prior_var * free,
             prior_columns=lambda index: free[:, None] * self.prior_columns(index) * free[index],

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice, repeat
 from typing import Any, Literal
 
 import numpy as np
@@ -73,7 +74,7 @@ def search(
         for observation in trace:
             _update(state, observation)
         started = True
-        for weight in weights[len(trace) :]:
+        for weight in islice(weights, len(trace), None):
             site, gap = _select(state, weight, selector, exact)
             gaps.append(gap)
             trace.append(_ask(oracle, state, site))
@@ -94,12 +95,14 @@ def _pairs(initial: Iterable[tuple[int, Any]]) -> list[tuple[int, Any]]:
         raise InputError("initial must be a list of pairs (site, y)") from None
 
 
-def _coefficients(coefficients: Any, horizon: Any, initial: int, exact: bool) -> list[Any]:
+def _coefficients(coefficients: Any, horizon: Any, initial: int, exact: bool) -> Iterable[Any]:
     if not hasattr(horizon, "__index__") or horizon < initial:
         raise InputError(
             f"horizon must be a whole number, at least the {initial} initial observations, "
             f"but is {horizon!r}"
         )
+    if np.isscalar(coefficients):
+        return repeat(inputs.nonnegative(coefficients, "coefficients", exact), horizon)
     values = inputs.vector(coefficients, "coefficients", exact, horizon)
     return [inputs.nonnegative(value, "coefficients", exact) for value in values]
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import sqrt
 from typing import Any
 
@@ -103,7 +103,7 @@ class SequentialPosterior:
                 kernel.require_semidefinite_at(list(range(size)))
                 return columns(index)
 
-            self._law = posterior(replace(self.raw, columns=checked_columns), "K")
+            self._law = posterior(self.raw._replace(columns=checked_columns), "K")
         return self._law
 
     @property
@@ -134,7 +134,7 @@ class SequentialPosterior:
         sites, values, noise = _pooled(trace)
         kernel, cross = self._kernel, self._kernel.columns(sites).T
         model = Regression(
-            inputs.symmetric(cross[:, sites], "K", 1.0),
+            inputs.symmetric_part(cross[:, sites]),
             cross,
             kernel.variances,
             kernel.columns,
@@ -240,7 +240,7 @@ class _Run:
         steps, damping = self._steps[: self._count].copy(), self._damping.copy()
 
         def columns(index: Index) -> Array:
-            anchored = damping[:, None] * self._anchor.columns(index) * damping[index]
+            anchored = np.outer(damping, damping[index]) * self._anchor.columns(index)
             return anchored - steps.T @ steps[:, index]
 
         return columns

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from schur.testing.cases import Case
 
-LONGEST_SHOWN = 4000
+LONGEST_SHOWN = 2500
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Failure:
     case: Case
     code: str
     """Statements to paste into a test. They need `import numpy as np`."""
+    worst: str
+    """The message of the case, of any size, that was furthest from its answer."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,16 @@ class RegimeReport:
     @property
     def passed(self) -> bool:
         return not self.wrong and (self.may_refuse or not self.refused)
+
+    def to_json(self) -> dict[str, Any]:
+        failures = [_fields(each, "kind", "message", "worst", "code") for each in self.failures]
+        return _fields(self, "regime", "verdict", "right", "wrong", "refused") | {
+            "failures": failures
+        }
+
+
+def _fields(record: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in names}
 
 
 @dataclass(frozen=True)
@@ -74,14 +86,9 @@ class Report:
                     code = "# The case is too long to show: the report's `code` has it."
                 lines += ["", f"{each.regime}, {failure.kind}: {failure.message}"]
                 lines.append(indent(code, "    "))
+                if failure.worst != failure.message:
+                    lines.append(f"  In the worst case, {failure.worst}")
         return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:
-        def regime(each: RegimeReport) -> dict[str, Any]:
-            failures = [
-                {"kind": f.kind, "message": f.message, "code": f.code} for f in each.failures
-            ]
-            counts = {"right": each.right, "wrong": each.wrong, "refused": each.refused}
-            return {"regime": each.regime, "verdict": each.verdict, **counts, "failures": failures}
-
-        return {"passed": self.passed, "regimes": [regime(each) for each in self.regimes]}
+        return {"passed": self.passed, "regimes": [each.to_json() for each in self.regimes]}

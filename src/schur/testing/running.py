@@ -17,7 +17,7 @@ from hypothesis.strategies import SearchStrategy
 
 from schur.errors import SchurError
 from schur.testing import strategies
-from schur.testing.cases import EPSILON, RTOL, Case
+from schur.testing.cases import EPSILON, RTOL, Case, Fault
 from schur.testing.claims import Source, Subject, claim_cases
 from schur.testing.reports import Failure, RegimeReport, Report
 from schur.testing.strategies import REGIMES, require_one_of
@@ -137,7 +137,7 @@ def _taken(function: Function, offered: tuple[str, ...], required: tuple[str, ..
 
 class _Result(NamedTuple):
     kind: str
-    message: str
+    fault: Fault
     case: Case
     output: Any
 
@@ -194,15 +194,19 @@ class _Trial:
                 with warnings.catch_warnings(action="ignore"):
                     output = case.call(self.function)
             except Exception as error:
-                result = _Result("refused", f"{type(error).__name__}: {error}", case, None)
+                result = _Result(
+                    "refused", Fault(0, f"{type(error).__name__}: {error}"), case, None
+                )
             else:
                 fault = case.fault(output, self.rtol, self.epsilon)
-                result = _Result("wrong" if fault else "right", fault, case, output)
+                result = _Result("wrong" if fault else "right", fault or Fault(0, ""), case, output)
             self.results[key] = result
         return self.results[key]
 
     def _smallest(self, kind: Any) -> Failure:
         self._search(kind)
-        found = (result for result in self.results.values() if result.kind == kind)
-        _, message, case, output = min(found, key=lambda result: result.case.size())
-        return Failure(kind, message, case, case.code(self.name, output, self.rtol, self.epsilon))
+        found = [result for result in self.results.values() if result.kind == kind]
+        _, fault, case, output = min(found, key=lambda result: result.case.size())
+        worst = max(fault, *(result.fault for result in found), key=lambda each: each.excess)
+        code = case.code(self.name, output, self.rtol, self.epsilon)
+        return Failure(kind, fault.message, case, code, worst.message)

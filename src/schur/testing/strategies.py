@@ -108,7 +108,9 @@ class _Drawing:
 
     def _prior_root(self, effects: int) -> Any:
         if self.regime == "singular":
-            root = self.matrix(effects, self.pick(range(1, effects)))
+            # Tenths round, and a matrix that is singular only up to rounding fools most checks.
+            rows = rationals(self.several((1, Fraction(3, 10), Fraction(7, 10)), effects))[:, None]
+            root = rows * self.matrix(effects, self.pick(range(1, effects)))
         else:
             root = rationals(np.hstack([self.matrix(effects, effects - 1), np.eye(effects)]))
         if self.extreme == "far from the origin" and self.inputs != "prior and design":
@@ -120,7 +122,8 @@ class _Drawing:
     def _design(self, effects: int) -> Any:
         by_sites = self.inputs != "prior and design"
         if self.is_long:
-            size = self.draw(st.integers(13, LONGEST_RUN[self.inputs]))
+            longest = LONGEST_RUN[self.inputs]
+            size = self.pick((6, longest // 8, longest // 2, longest, longest, longest))
         else:
             size = self.pick(
                 range(1, 1 + (effects if by_sites or self.regime == "zero noise" else 5))
