@@ -1,4 +1,4 @@
-"""How often the simulation rejects a true file at a nominal 5%, and what the suite says of the corpus.
+"""How often simulation rejects a true file at a nominal 5%, and the suite's word on the corpus.
 
 Each run has one instance, which leaves Bonferroni's rule the least slack.
 """

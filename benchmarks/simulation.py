@@ -1,4 +1,4 @@
-"""The simulation's cost beside that of its random numbers, its memory, and the quick suite's time."""
+"""The simulation's cost beside its random numbers', its memory, and the quick suite's time."""
 
 import resource
 import sys
@@ -72,9 +72,8 @@ def peak_megabytes(draws):
 def main():
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
         for draws in (10**6, 10**8):
-            print(
-                f"peak memory at {draws:.0e} draws: {fresh.submit(peak_megabytes, draws).result():.1f} MB"
-            )
+            peak = fresh.submit(peak_megabytes, draws).result()
+            print(f"peak memory at {draws:.0e} draws: {peak:.1f} MB")
 
     print(f"\n{'1e6 draws, CPU seconds':<30}{'numbers':>10}{'simulation':>14}{'ratio':>8}")
     with threadpool_limits(1):

@@ -118,7 +118,8 @@ def test_a_policy_is_accepted_unless_it_looks(policy):
     setup = replace(SEQUENTIAL.setup, policy=policy)
     assert not rejects(SEQUENTIAL.true, setup)
     looking = SEQUENTIAL.true.replace("from history", "from history, f")
-    assert rejects(looking, setup) == (policy.name != "fixed")
+    reveals_f = policy.name not in ("fixed", "random")
+    assert rejects(looking, setup) == reveals_f
 
 
 def test_a_policy_that_seldom_looks_is_rejected():

@@ -148,7 +148,7 @@ def test_the_plots_follow_the_null_law_only_for_a_true_claim():
     curve = result.convergence
     assert curve.draws[-1] == QUICK.trial_draws
     assert all(error < upper for error, upper in zip(curve.errors, curve.upper, strict=True))
-    wrong = one(corpus("false/gp-mean-not-subtracted"), QUICK).convergence
+    wrong = one(corpus("false/gp-test-mean-missing"), QUICK).convergence
     assert wrong.errors[-1] > wrong.upper[-1]
 
 
@@ -190,8 +190,9 @@ def test_bad_settings_are_refused(bad):
 
 
 def test_the_simulation_loads_no_other_checker():
-    code = "import sys, schur.montecarlo; print(*{m.split('.')[1] for m in sys.modules if m.startswith('schur.')})"
+    code = "import sys, schur.montecarlo; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert set(loaded.stdout.split()) == {"montecarlo", "tree"}
+    parts = {name.split(".")[1] for name in loaded.stdout.split() if name.startswith("schur.")}
+    assert parts == {"montecarlo", "tree"}

@@ -41,13 +41,19 @@ def pseudo_inverse(matrix: Node) -> Node:
     return matrix.map(partial(arrays.pseudo_inverse, floor=floor))
 
 
-def factorise(covariance: Node, least: Array | float = 0.0) -> tuple[Node, Array]:
-    """The lower Cholesky factor, and for each pivot the floor up to which it counts as zero."""
+def factorise(
+    covariance: Node, least: Array | float = 0.0, complete: bool = True
+) -> tuple[Node, Array]:
+    """The lower Cholesky factor, and for each pivot the floor up to which it counts as zero.
+
+    Unless it must be `complete`, a small real pivot may be dropped too.
+    """
     floors = np.zeros(covariance.shape[0]) + least
 
     def measure(index: int, pivot: Array) -> float:
         floors[index] += drift(pivot).item() + covariance.floor[index, index].item()
-        _vouch_for_zeros(covariance, np.abs(pivot[0]), floors[index])
+        if complete:
+            _vouch_for_zeros(covariance, np.abs(pivot[0]), floors[index])
         return floors[index]
 
     arrays.cholesky(covariance.pilot, measure)
@@ -73,10 +79,14 @@ def is_zero(matrix: Node) -> bool:
 
 def whiten(factor: Node, values: Node) -> Node:
     """See `arrays.innovations`."""
-    tape = factor.tape
+    solve = partial(arrays.innovations, unit=unit(factor))
     if factor.degree:
-        return tape.apply(arrays.innovations, factor, values)
-    return tape.apply(arrays.innovations, factor, identity(factor)) @ values
+        return factor.tape.apply(solve, factor, values)
+    return factor.tape.apply(solve, factor, identity(factor)) @ values
+
+
+def unit(factor: Node) -> float:
+    return factor.extremes[1] or 1.0
 
 
 def pivot_rows(factor: Node) -> list[int]:
@@ -97,17 +107,17 @@ def mean_outer(left: Node, right: Node) -> Node:
     return left.tape.apply(arrays.mean_outer, left, right, kind="average")
 
 
-def orthonormaliser(sample: Node) -> Node | None:
+def orthonormaliser(sample: Node, complete: bool) -> Node | None:
     """`W` such that `W sample` has the second moment I; None if the sample is all zero."""
-    factor, _ = factorise(mean_outer(sample, sample), sample.floor.ravel() ** 2)
+    factor, _ = factorise(mean_outer(sample, sample), sample.floor.ravel() ** 2, complete)
     rows = pivot_rows(factor)
     return whiten(factor, identity(factor)).rows(rows) if rows else None
 
 
-def standardise(sample: Node) -> Node | None:
+def standardise(sample: Node, complete: bool = False) -> Node | None:
     """Coordinates of a column that have mean 0 and covariance I in the pilot, if it varies."""
     centred = sample - mean(sample).frozen()
-    weights = orthonormaliser(centred) if sample.degree else None
+    weights = orthonormaliser(centred, complete) if sample.degree else None
     return weights and require_precision(weights.frozen() @ centred)
 
 
@@ -116,7 +126,7 @@ def regression(target: Node, regressors: Node | None) -> Node:
     if regressors is None:
         return mean(target)
     centred = regressors - mean(regressors)
-    weights = orthonormaliser(centred)
+    weights = orthonormaliser(centred, complete=True)
     if weights is None:
         return mean(target)
     basis = require_precision(weights @ centred)

@@ -92,10 +92,10 @@ def cholesky(covariance: Array, floor_of: Callable[[int, Array], float]) -> Arra
     return factor
 
 
-def innovations(factor: Array, values: Array) -> Array:
-    """Solves `factor z = values`. A row with no pivot keeps what the others leave unexplained."""
+def innovations(factor: Array, values: Array, unit: float) -> Array:
+    """Solves `factor z = values`. A row with no pivot has what is left unexplained, in `unit`s."""
     solved = np.empty(values.shape[:2] + np.broadcast_shapes(factor.shape[2:], values.shape[2:]))
     for j in range(len(factor)):
         rest = values[j] - np.einsum("k...,kc...->c...", factor[j, :j], solved[:j])
-        np.divide(rest, np.where(factor[j, j] > 0, factor[j, j], 1), out=solved[j])
+        np.divide(rest, np.where(factor[j, j] > 0, factor[j, j], unit), out=solved[j])
     return solved

@@ -21,7 +21,7 @@ def is_determined(model: Model, value: Node, given: Given) -> bool:
     if computed_from(value, model.known(given)):
         return True
     known, value = model.known_column(given), column(value)
-    if (value - pilot_regression(value, known and standardise(known))).vanishes():
+    if (value - pilot_regression(value, known and standardise(known, complete=True))).vanishes():
         return True
     if known is None or model.is_linear_gaussian(value, known) or _has_mirror(model, value, known):
         return False

@@ -1,4 +1,4 @@
-"""Rules for `choose` lines. Each is a function of what the line lets it see, and of nothing else."""
+"""Rules for `choose` lines. Each is a function of what the line lets it see, and no more."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

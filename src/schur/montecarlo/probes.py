@@ -1,4 +1,4 @@
-"""Chooses the test of a relation: one with an exact null law wherever the relation has that form."""
+"""Chooses the test of a relation: one with an exact null law, wherever its form allows."""
 
 from dataclasses import dataclass
 
@@ -102,8 +102,8 @@ def _stated(model: Model, claim: Moments) -> Probe:
     if covariance and model.ever(Condition(covariance, "psd").margin(covariance.value) < -1):
         return _on_pilot(False, "the claimed covariance is not semidefinite")
     known = model.known_column(claim.given)
-    data = known and standardise(known)
     linear = model.is_linear_gaussian(operand, known)
+    data = known and standardise(known, complete=linear and claim.mean is None)
     if claim.mean is None:
         return _stated_covariance(model, claim, data, linear)
     residual = operand - claim.mean
@@ -134,7 +134,7 @@ def _stated_covariance(model: Model, claim: Moments, data: Node | None, linear: 
 def _centred(residual: Node, data: Node | None, fault: str, symmetric: bool) -> Probe:
     if residual.vanishes():
         return _on_pilot(True)
-    weights = algebra.orthonormaliser(residual)
+    weights = algebra.orthonormaliser(residual, complete=False)
     if weights is None:
         raise Untestable("the residual is within rounding of zero")
     scaled = algebra.require_precision(weights.frozen() @ residual)

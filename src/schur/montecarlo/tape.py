@@ -146,7 +146,7 @@ class Tape:
             value = operation(*(node.pilot for node in inputs))
             if not np.isfinite(value).all():
                 raise Untestable("a value is undefined or beyond the range of float64")
-            scale = _spread_scale(value) if kind == "nonlinear" else value
+            scale = _spread_scale(value) if kind in ("nonlinear", "average") else value
             self._steps[key] = Node(
                 self,
                 value + scale * self._jitter(value),
@@ -224,6 +224,6 @@ def _disparity(inputs: Sequence[Node], kind: Kind) -> float:
 
 
 def _spread_scale(value: Array) -> Array:
-    """A factorisation rounds each entry on the scale of its row and column, even a zero one."""
+    """A factorisation or a long sum rounds even a zero entry, on the scale of its neighbours."""
     size = np.abs(value)
     return np.sqrt(size.max(axis=0, keepdims=True) * size.max(axis=1, keepdims=True))

@@ -44,7 +44,7 @@ def law_probe(residual: Node, covariance: Node, data: Node | None, fit_mean: boo
     if live:
         algebra.require_precision(whitened.rows(live))
     # A variance below its floor may be real, so the residual is allowed ten such deviations.
-    slack = 10 * np.sqrt(floors) + whitened.floor.ravel()
+    slack = 10 * np.sqrt(floors) / algebra.unit(factor) + whitened.floor.ravel()
     nodes = (whitened, factor.map(arrays.diagonal, "linear"), *([data] if data else []))
     tally = partial(_tally, live=live, slack=slack[:, None], fit_mean=fit_mean)
     return Probe(Statistic(tally, nodes), partial(_judge, rank=len(live), fit_mean=fit_mean))

@@ -40,7 +40,9 @@ class Scope:
         for line in self.nodes():
             if isinstance(line, tree.Random):
                 random.update(part.name for part in line.parts)
-            elif isinstance(line, tree.State | tree.Choose) and self.has_loop or isinstance(line, tree.Let | tree.State | tree.Observe) and _mentions(line, random):
+            elif isinstance(line, tree.State | tree.Choose) or (
+                isinstance(line, tree.Let | tree.Observe) and _mentions(line, random)
+            ):
                 random.add(line.name)
         return any(_mentions(claim, random) for claim in self.claims)
 

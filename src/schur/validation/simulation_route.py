@@ -109,7 +109,7 @@ def run_trial(plan: Plan, level: float, later: Tallies | None = None) -> list[li
 
 
 def simulation_outcome(place: int, runs: Sequence[Run], level: float) -> Outcome:
-    """Of the claim at this place. It passes only if each of its relations was fully tested."""
+    """Of the claim at this place. It passes only if each of its links was fully tested."""
     found = [
         (run.plan, link, finding)
         for run in runs
