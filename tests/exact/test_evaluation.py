@@ -12,6 +12,7 @@ from schur import exact, tree
 from schur.errors import SchurError
 from schur.exact import Evaluation, Instance, Switch, fractions, linalg, matrix
 from schur.exact import variables as rv
+from schur.exact.draws import FINITE_LAWS
 from schur.language import parse
 
 MODEL = """dim n, q
@@ -106,7 +107,7 @@ def test_gaussian_moments(expression, expected):
     assert value(text, expression, instance()) == matrix([[expected]])
 
 
-@pytest.mark.parametrize("law", ["skewed", "spiked", "crossed"])
+@pytest.mark.parametrize("law", FINITE_LAWS)
 def test_a_finite_law_has_the_moments_asked_for_and_is_not_gaussian(law):
     text = "matrix S : 3 x 3, psd\nrandom x ~ Moments([1; 2; 3], S)\nclaim x ~ {}([1; 2; 3], S)\n"
     at = instance(noise={"x": law}, S=[[2, 1, 3], [1, "7/3", "10/3"], [3, "10/3", "19/3"]])

@@ -138,7 +138,7 @@ def _rational_parts(values: list[Value]) -> tuple[list[Value], str]:
     if len(degrees) < 2:
         return values, ""
     degree = next(d for d in sorted(degrees) if _tells([coefficient(v, d) for v in values]))
-    unit = f"the coefficient of kappa^{degree} in "
+    unit = f"the coefficient of kappa{'' if degree == 1 else f'^{degree}'} in "
     return [coefficient(value, degree) for value in values], unit
 
 

@@ -112,8 +112,26 @@ def _crossed(variances: list[fmpq]) -> Atoms:
     ]
 
 
+def _nested(variances: list[fmpq]) -> Atoms:
+    """Each coordinate moves only if those before it are low, so the later foretell the earlier."""
+    atoms: Atoms = []
+    lows: list[fmpq] = []
+    reached = fmpq(1)
+    for i, variance in enumerate(variances):
+        (stop, high), (go_on, low) = _two_points(variance / reached, fmpq(1))
+        atoms.append((reached * stop, [*lows, high] + [fmpq(0)] * (len(variances) - i - 1)))
+        reached, lows = reached * go_on, [*lows, low]
+    return [*atoms, (reached, lows)]
+
+
+def _nested_backwards(variances: list[fmpq]) -> Atoms:
+    return [(probability, point[::-1]) for probability, point in _nested(variances[::-1])]
+
+
 FINITE_LAWS: dict[str, Callable[[list[fmpq]], Atoms]] = {
     "skewed": _skewed,
     "spiked": _spiked,
     "crossed": _crossed,
+    "nested": _nested,
+    "nested backwards": _nested_backwards,
 }

@@ -68,7 +68,7 @@ def _predictable(error: Value, data: Value, moment: str, name: str) -> Breach | 
     weights = [(f, f" times {words}") for f, words in _powers(data, 3, "the data")]
     for weight, words in [(linalg.scalar(1), ""), *weights]:
         if not rv.is_zero(mean := moments.mean(rv.scale(weight, error))):
-            reason = f"the conditional {moment} is not the one claimed, or this would be zero"
+            reason = f"the conditional {moment} is not the one claimed, or {{0}} would be zero"
             return Breach(reason, ((f"the mean of {name}{words}", mean),))
     return None
 

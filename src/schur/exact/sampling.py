@@ -57,15 +57,14 @@ class Sampler:
 
     def dims(self, low: int, high: int, given: Mapping[str, int] | None = None) -> dict[str, int]:
         """Dimensions at which the declared ranks are possible: in that range, if it has any."""
-        model = self.model((1,) * self.loops)  # With a round, so that choices count too.
         ranked = [
             (c.relation.operand.shape, c.relation.property == "full_column_rank")
-            for c in model.conditions
+            for c in self.base.conditions
             if c.role in ("declared", "assumed")
             and isinstance(c.relation, tree.Is)
             and c.relation.property in ("full_column_rank", "full_row_rank")
         ]
-        dims = {dim: self.rng.randint(low, high) for dim in model.dims} | dict(given or {})
+        dims = {dim: self.rng.randint(low, high) for dim in self.base.dims} | dict(given or {})
         for _ in range(3):
             for shape, tall in ranked:
                 long, short = shape if tall else shape[::-1]
