@@ -50,6 +50,26 @@ def test_the_derivation_holds(path):
     run(source)
 
 
+GAUSSIAN = "dim n\nmatrix K : n x n, pd\nrandom x ~ Normal(0, K)\nrandom y ~ Normal(x, K)\n"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "claim 1/2 + 1/2 = (1)'\nclaim det([1, 2; 3, 4]) = -2\n",
+        GAUSSIAN + "random z ~ Normal(x, K)\nclaim x | y, z ~ Normal((y + z) / 3, K / 3)\n",
+        GAUSSIAN + "claim E[x' y] = tr(K)\nclaim E[K | y] = K\nclaim E[x' | y] = y' / 2\n",
+        GAUSSIAN + "observe w = 2 x\nclaim Cov[w] = 4 K\n",
+        GAUSSIAN + "suppose\nvector a : n\nend\nmatrix a : n x n\nclaim a K^-1 a' >= 0\n",
+        GAUSSIAN + "state P = K\nrepeat\nnext P = 2 P\nend\nlet Q = P\n"
+        "repeat\nnext P = P + Q\nend\nclaim P >= Q\n",
+    ],
+    ids=["numbers", "two observations", "other means", "observe", "a name reused", "two loops"],
+)
+def test_less_usual_files_have_derivations_that_hold(source):
+    run(script(derived(source), "unusual"))
+
+
 def test_a_script_needs_only_sympy_and_checks_even_when_optimised(tmp_path):
     source = script(derived(companion(EFFECTS)), EFFECTS)
     imports = [n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.Import | ast.ImportFrom)]
@@ -149,7 +169,7 @@ def test_the_toolkit_refuses_false_steps():
 
 
 @settings(max_examples=25)
-@given(expressions(depth=2, random=True))
+@given(expressions(depth=3))
 def test_any_expression_is_written_with_the_kernels_meaning(expr):
     asked = f"{PREAMBLE}derive {to_text(expr)}\n"
     result = check_program(parse(asked), refute=False)

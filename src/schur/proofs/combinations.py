@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from schur.kernel.ring import Poly
+from schur.kernel.ring import Poly, Terms
 from schur.proofs.code import transposed
 from schur.proofs.unfolding import Unfolder
 from schur.tree import SCALAR
@@ -46,7 +46,7 @@ def substitutions(
             (((weights, word), c),) = monomial.terms.items()
             if word.count(char) == 1:
                 before, after = word.split(char)
-                front = {(weights, before): Fraction(c) / coefficient}
+                front: Terms = {(weights, before): Fraction(c) / coefficient}
                 left = Poly(ring, (goal.shape[0], value.shape[0]), front)
                 terms.append(Term(left, equation, value, ring.word(after, value.shape[1])))
         products = (term.left @ value @ term.right for term in terms)

@@ -248,7 +248,7 @@ class Speller:
                 line = Line(self.sheet.fresh(place), f"block({rows})", optional=True)
                 self.letters[char] = self.sheet.write(line)
             case "symbol":
-                self.declare(char, self.sheet.fresh(letter.argument.rstrip("~")), optional=True)
+                self.declare(char, self.sheet.fresh(letter.argument.rstrip("~#")), optional=True)
             case _:
                 argument = self.say(self.unfold(letter.argument))
                 cancels = {char, flipped} & set(self._cancelling.values())

@@ -49,7 +49,7 @@ class Unfolder:
             return
         letter = self.ring.letters[char]
         states = (line.name for line in loop.body if isinstance(line, tree.Next))
-        if letter.kind == "symbol" and letter.argument.rstrip("~") in states:
+        if letter.kind == "symbol" and letter.argument.rstrip("~#") in states:
             symbol = self.ring.symbol(letter.argument, letter.shape, symmetric=True)
             self._letters[char] = self._letters[self.ring.flip(char)] = symbol
 
