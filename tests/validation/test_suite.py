@@ -120,6 +120,23 @@ def test_a_claim_that_no_route_tests_does_not_pass():
     assert result.status == "untested"
 
 
+def test_a_chain_passes_a_route_only_if_each_link_does():
+    text = "random x ~ Normal(0, 1)\nrandom y ~ Normal(x, 1)\nclaim Cov[x | y] = 1/2 = 3"
+    found = outcomes(one(parse(text)))
+    assert [outcome.status for outcome in found.values()] == ["rejected", "untested", "untested"]
+
+
+def test_free_draws_need_not_share_a_law():
+    text = "random a ~ Moments(0, 1)\nrandom b ~ Moments(0, 1)\nclaim E[a | a + b] = (a + b) / 2"
+    assert one(parse(text), routes=("simulation",)).status == "rejected"
+
+
+def test_numbers_past_the_range_of_float64_are_left_to_the_exact_route():
+    text = "scalar s\nassume s = 10^400\nrandom x ~ Normal(0, s)\nclaim x / 10^200 ~ Normal(0, 1)"
+    found = outcomes(one(parse(text)))
+    assert [outcome.status for outcome in found.values()] == ["passed", "untested", "untested"]
+
+
 def test_claims_see_only_the_hypotheses_above_them():
     text = """scalar s
         random x ~ Normal(s, 1)

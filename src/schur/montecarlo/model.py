@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
+from itertools import cycle
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from schur.montecarlo.arrays import Array
 from schur.montecarlo.noise import GAUSSIAN, Family
 from schur.montecarlo.policies import FIXED, Policy, Round, Scene
 from schur.montecarlo.relations import Condition, comparison, having
-from schur.montecarlo.tape import PILOT_DRAWS, Node, Tape, Untestable
+from schur.montecarlo.tape import PILOT_DRAWS, Node, Tape, Untestable, to_float
 
 MAX_NOISE = PILOT_DRAWS // 2
 
@@ -31,6 +32,8 @@ class Setup:
     family: Family = GAUSSIAN
     policy: Policy = FIXED
     rounds: int = 0
+    alternate: bool = False
+    """Whether every second `Moments` draw is Gaussian, so that the draws differ in law."""
 
 
 class Model:
@@ -45,6 +48,7 @@ class Model:
         self._states: list[str] = []
         self._next: dict[str, Node] = {}
         self._rounds: list[Round] = []
+        self._families = cycle([setup.family, GAUSSIAN if setup.alternate else setup.family])
         self._choosing = False
 
     def is_linear_gaussian(self, *nodes: Node | None) -> bool:
@@ -91,7 +95,7 @@ class Model:
             raise Untestable(f"the model draws more than {MAX_NOISE} numbers")
         if self.ever(Condition(covariance, "psd").margin(covariance.value) < -1):
             raise Untestable(f"the covariance on line {statement.line} is not semidefinite")
-        family = self.setup.family if statement.family == "Moments" else GAUSSIAN
+        family = next(self._families) if statement.family == "Moments" else GAUSSIAN
         draw = algebra.factorise(covariance)[0] @ self.tape.source(size, family)
         if not isinstance(statement.mean, tree.Zero):
             draw += self.value(statement.mean)
@@ -163,7 +167,7 @@ class Model:
             case tree.Name(_, name):
                 return self._named(name)
             case tree.Number(_, number):
-                return self.tape.constant(float(number))
+                return self.tape.constant(to_float(number))
             case tree.Zero(shape):
                 return self.tape.constant(np.zeros(self._shape(shape)))
             case tree.Identity(shape):

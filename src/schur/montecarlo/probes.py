@@ -33,8 +33,10 @@ class Moments:
 def stated_moments(model: Model, relation: tree.Relation) -> Moments | None:
     """Reads `x | y ~ ...`, `E[x | y] = m` and `Cov[x | y] = S`, if no other moment occurs."""
     if isinstance(relation, tree.Law):
-        operand, *moments = map(model.value, (relation.operand, relation.mean, relation.covariance))
-        found = Moments(operand, relation.given, *moments, gaussian=relation.family == "Normal")
+        x, mean, covariance = map(
+            model.value, (relation.operand, relation.mean, relation.covariance)
+        )
+        found = Moments(x, relation.given, mean, covariance, relation.family == "Normal")
     elif equation := _moment_equation(relation):
         moment, claimed = equation[0], model.value(equation[1])
         if isinstance(moment, tree.Expectation):
@@ -162,7 +164,7 @@ def _estimated_law(model: Model, law: tree.Law) -> Probe:
 
 def _estimated(condition: Condition) -> Probe:
     matrix, tape = condition.matrix, condition.matrix.tape
-    if not matrix.estimated:
+    if matrix.constant or not matrix.estimated:
         return _on_pilot(matrix.vanishes(), "it fails on some draws")
     if condition.strict or matrix.degree > (condition.kind == "zero"):
         raise Untestable("sample moments cannot settle a relation of this kind")

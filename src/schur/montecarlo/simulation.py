@@ -4,7 +4,7 @@ The draws are cut into spans, each with a random stream of its own. A span can r
 tallies are added in the order of the spans, so a seed gives one result for any number of workers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -99,12 +99,10 @@ class Simulation:
             count = min(BATCH if span else max(done, FIRST_BATCH), BATCH, draws - done)
             try:
                 values = run(tape.draw(rng, count))
-            except (Untestable, np.linalg.LinAlgError):
+            except (Untestable, np.linalg.LinAlgError):  # NaN survives the sum over spans.
                 return [[(np.array(np.nan),)] * len(self._kept)]
             batch = [
-                statistic.tally(
-                    rng, *(_table(values[n], values[kept], count) for n in statistic.nodes)
-                )
+                statistic.tally(rng, *_tables(values, statistic.nodes, kept, count))
                 for statistic, kept in self._kept.items()
             ]
             total = add(total, batch)
@@ -120,14 +118,15 @@ class Simulation:
         return [_judge(each, found, level) for each in self._probes]
 
 
-def _table(value: Array, kept: Array, count: int) -> Array:
-    """Entries by replicates, less those that an `assume` line excludes."""
-    table = value.reshape(-1, value.shape[3])
-    if table.shape[1] == 1:
-        return np.broadcast_to(
-            table, (len(table), np.count_nonzero(kept) if kept.size > 1 else count)
-        )
-    return table if kept.all() else table.compress(kept.ravel() > 0, axis=1)
+def _tables(
+    values: Mapping[Node, Array], nodes: Sequence[Node], kept: Node, count: int
+) -> Iterator[Array]:
+    """Each node's entries by replicates, less those that an `assume` line excludes."""
+    mask = values[kept].ravel() > 0
+    for node in nodes:
+        table = values[node].reshape(-1, values[node].shape[3])
+        table = np.broadcast_to(table, (len(table), count))
+        yield table if mask.all() else table.compress(mask, axis=1)
 
 
 def _judge(test: Probe | str, tallies: dict[Statistic | None, Tally], level: float) -> Finding:

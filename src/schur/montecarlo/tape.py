@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from operator import truediv
 from typing import Literal
@@ -26,6 +27,8 @@ CLEARLY = 1024
 """Rounding itself is at least this far below a floor."""
 MAX_DISPARITY = 2.0**32
 """Past this, a sum may swallow its small terms whole, and the twins would not show it."""
+LARGEST = 1e100
+"""With its reciprocal, this keeps the square of any size within the range of float64."""
 GLANCE = 32
 PILOT_DRAWS = 512
 TWINS = 3
@@ -36,6 +39,12 @@ Kind = Literal["linear", "bilinear", "nonlinear", "average"]
 
 class Untestable(Exception):
     """Simulation cannot judge this claim in this trial. The message says why."""
+
+
+def to_float(number: Fraction) -> float:
+    """A number that float64 cannot hold stays out of range, so that the tape refuses it."""
+    size = min(max(abs(number), 0.1 / LARGEST), 10 * LARGEST) if number else 0
+    return float(size if number > 0 else -size)
 
 
 def drift(twins: Array) -> Array:
@@ -219,6 +228,8 @@ def _degree(kind: Kind, degrees: list[float]) -> float:
 
 def _disparity(inputs: Sequence[Node], kind: Kind) -> float:
     lows, highs = zip(*(node.extremes for node in inputs), strict=True)
+    if max(highs) > LARGEST or min(lows) < 1 / LARGEST:
+        return math.inf
     here = max(highs) / min(lows) if kind == "linear" else max(map(truediv, highs, lows))
     return max(here, *(node.disparity for node in inputs))
 

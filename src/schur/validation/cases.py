@@ -14,6 +14,7 @@ from flint import fmpq_mat
 from schur import exact, tree
 from schur.errors import SchurError
 from schur.montecarlo import Setup
+from schur.montecarlo.tape import to_float
 from schur.validation.scopes import Scope
 from schur.validation.settings import Settings
 
@@ -27,7 +28,7 @@ class Case:
 
     def setup(self) -> Setup:
         values = {
-            name: np.array(exact.fractions(value), dtype=float)
+            name: np.array([[to_float(x) for x in row] for row in exact.fractions(value)])
             for name, value in self.instance.values.items()
             if "@" not in name
         }

@@ -57,7 +57,7 @@ def plan_trials(
     plans: list[Plan] = []
     for case, setup in _setups(scope, cases, settings.suite.rounds, free, chooses):
         conditions = {
-            f"{setup.family.name} noise": free,
+            f"{setup.family.name}{' and Gaussian' * setup.alternate} noise": free,
             f"{setup.policy.name} policy": chooses and setup.rounds,
             f"{setup.rounds} round{'s' * (setup.rounds != 1)}": scope.has_loop,
         }
@@ -79,6 +79,8 @@ def _setups(
     variants += [(GAUSSIAN, policy) for policy in policies[1:]]
     for family, policy in variants:
         yield cases[0], replace(ordinary, family=family, policy=policy)
+    if free:
+        yield cases[0], replace(ordinary, family=families[1], alternate=True)
     if scope.has_loop:
         yield cases[0], replace(ordinary, rounds=0)
         for policy in policies[2:3] or policies:
@@ -100,7 +102,7 @@ def tally_span(trial: Trial, span: int) -> Tallies:
 
 
 def run_trial(plan: Plan, level: float, later: Tallies | None = None) -> list[list[Finding]]:
-    """Runs the first span, and judges each stage. `later` is the sum of the tallies of the others."""
+    """Runs the first span, and judges each stage. `later` sums the other spans' tallies."""
     simulation = Simulation(plan.trial)
     tallies = simulation.tally(0, plan.staged)
     if later:

@@ -27,6 +27,9 @@ from schur.validation.settings import Settings
 TOLERANCE = 1e-6
 """Relative to the prior standard deviations."""
 
+Agreement = tuple[Case, str, bool]
+"""Whether the solver of this name agrees on this case."""
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -142,23 +145,20 @@ def _agreements(model: Model, relation: tree.Relation) -> Iterator[tuple[str, bo
 @np.errstate(all="ignore")
 def check_with_solvers(scope: Scope, cases: Sequence[Case], settings: Settings) -> list[Outcome]:
     """An outcome for each claim of the scope."""
-    owners = [place for place, claim in enumerate(scope.claims) for _ in claim.relations]
-    found: list[list[tuple[Case, str, bool]]] = [[] for _ in scope.claims]
-    conditions = any(scope.conditioned())
-    for number, case in enumerate(cases if conditions else ()):
+    links: list[list[Agreement]] = [[] for claim in scope.claims for _ in claim.relations]
+    for number, case in enumerate(cases if any(scope.conditioned()) else ()):
         setup = replace(case.setup(), rounds=settings.suite.rounds)
         trial = Trial(scope.lines, setup, 0, (settings.seed, number))
-        for place, reached in zip(owners, trial.relations(), strict=True):
+        for link, reached in zip(links, trial.relations(), strict=True):
             if not isinstance(reached, str):
                 with suppress(Untestable):
-                    found[place] += [(case, *result) for result in _agreements(*reached)]
-    return [_outcome(results) for results in found]
+                    link += [(case, *result) for result in _agreements(*reached)]
+    return [_outcome([links.pop(0) for _ in claim.relations]) for claim in scope.claims]
 
 
-def _outcome(results: list[tuple[Case, str, bool]]) -> Outcome:
-    if not results:
-        reason = "it states no conditional mean or covariance that a solver computes"
-        return Outcome("solver", "untested", reason)
+def _outcome(links: list[list[Agreement]]) -> Outcome:
+    """A chain passes only if each of its links was compared."""
+    results = [result for link in links for result in link]
     cases = {id(case): case for case, _, _ in results}.values()
     for case, name, agrees in results:
         if not agrees:
@@ -166,6 +166,9 @@ def _outcome(results: list[tuple[Case, str, bool]]) -> Outcome:
             return Outcome(
                 "solver", "rejected", summary, len(cases), witness=describe(case.setup())
             )
+    if not all(links):
+        reason = "it is not a conditional mean or covariance that a solver computes"
+        return Outcome("solver", "untested", reason)
     names = sorted({name for _, name, _ in results})
     return Outcome(
         "solver",
