@@ -81,7 +81,7 @@ class Stage:
         """Returns the size of the file in bytes."""
         if not _is_plain_name(name):
             raise SchurError(f"{name!r} cannot be the name of a file in {self._folder}")
-        data, target = text.encode(), self._folder / name
+        data, target = text.encode(errors="replace"), self._folder / name
         self._after[name] = digest(data)
         present = _on_disk(target)
         if present != data:

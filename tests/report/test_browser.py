@@ -100,6 +100,11 @@ def test_a_large_library_shows_a_part_and_lists_what_a_change_affects(tab, large
     expect(tab.locator(".node")).to_have_count(300)
 
 
+def test_results_without_edges_are_laid_out_in_rows(tab, tmp_path):
+    tab.goto(built(pages(tmp_path / "lib", dict.fromkeys("abcdef", ()))) + "/index.html")
+    assert len({node(tab, name).bounding_box()["y"] for name in "abcdef"}) == 1
+
+
 def test_the_tree_puts_each_result_at_its_shortest_distance(tab, small):
     tab.goto(f"{small}/cor-top.html")
     names = ("lem-noise", "def-covariance", "thm-whitening", "cor-top")

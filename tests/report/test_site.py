@@ -144,6 +144,13 @@ def test_a_long_formula_breaks_only_at_its_outermost_operators():
     assert formula(r"\frac{a + b}{c + d} = \sqrt{x + y} + z^{n + 1}").count("<wbr>") == 2
 
 
+def test_a_companion_that_cannot_be_read_is_named(tmp_path, capsys):
+    library = write_library(tmp_path / "lib", {"a.schur": "scalar s\nclaim s = <b>"})
+    assert main(["report", str(library), "--out", str(tmp_path / "site")]) == 2
+    assert "a.schur:2" in capsys.readouterr().err
+    assert "claim s = &lt;b&gt;" in (tmp_path / "site" / "a.html").read_text(encoding="utf-8")
+
+
 def test_a_local_claim_is_shown_with_its_supposition(tmp_path, report):
     source = "scalar s\nsuppose s > 0\nclaim s is nonzero\nend\nclaim s = s\n"
     write_library(tmp_path / "lib", {"a.schur": source})

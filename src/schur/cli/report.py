@@ -1,6 +1,7 @@
 """`schur report`: write the static site of a library."""
 
 import argparse
+import sys
 
 from schur.cli.library_options import (
     add_library,
@@ -26,8 +27,13 @@ def run(args: argparse.Namespace) -> int:
     with shown_progress() as progress, surveyed(args.library, memory.pages, progress) as survey:
         site = write_site(survey, args.out, memory, {}, progress)
     status = report_left_out(survey)
+    for name, evidence in survey.evidence.items():
+        if evidence.verdict == "error":
+            contradiction = f"{survey.entries[name].companion}: contradictory hypotheses"
+            print(f"error: {evidence.error or contradiction}", file=sys.stderr)
+            status = 2
     print_summary(survey, site)
-    return max(status, 2 * ("error" in survey.status.values()))
+    return status
 
 
 def print_summary(survey: Survey, site: Site, *more: tuple[str, str]) -> None:

@@ -234,13 +234,12 @@ def _failed_relation(relation: PrintedResult) -> Html:
 def _failure(
     place: Content, what: Html, result: ClaimResult | PrintedResult, *more: Content
 ) -> Html:
-    reason = result.reason[:1].upper() + result.reason[1:]
     example = counterexample_html(result.counterexample) if result.counterexample else None
     return tag(
         "div.failure",
         tag("p.place", place),
         tag("p", what),
-        tag("p", message(reason)),
+        tag("p", "Why: ", message(result.reason)),
         example,
         more,
     )

@@ -35,7 +35,23 @@ function assignColumns(nodes, edges) {
 // Nodes come with `column`, `width` and `height`, and get `x` and the `y` of their middle.
 // Each edge gets the `lanes` by which it passes the columns between its ends.
 // The columns spread out to fill `room`, within limits.
+// Nodes that are `loose` have no edges, and fill rows below the rest.
 function layOut(nodes, edges, room) {
+  const linked = nodes.filter((node) => !node.loose);
+  const size = linked.length ? inColumns(linked, edges, room) : { width: 0, height: 0 };
+  const limit = Math.max(size.width, room);
+  let [x, top] = [0, size.height && size.height + COLUMN_GAP.least];
+  for (const node of nodes.filter(({ loose }) => loose)) {
+    if (x + node.width > limit) [x, top] = [0, size.height + ROW_GAP];
+    Object.assign(node, { x, y: top + node.height / 2 });
+    size.width = Math.max(size.width, x + node.width);
+    size.height = Math.max(size.height, top + node.height);
+    x += node.width + ROW_GAP;
+  }
+  return size;
+}
+
+function inColumns(nodes, edges, room) {
   const columns = [];
   const add = (node) => {
     (columns[node.column] ??= []).push(Object.assign(node, { left: new Set(), right: new Set() }));

@@ -3,6 +3,7 @@
 
 const MOST_NODES = 300;
 const MOST_EDGES = 60;
+const MOST_LOOSE_IN_COLUMN = 3;
 const CROWDED_COLUMN = 18;
 
 const RESULTS = LIBRARY.rows.map(([id, kind, status, origin, held, deps, text, title, short]) => (
@@ -111,6 +112,10 @@ function wholeGraph(results, dots) {
     }
   }
   assignColumns(graph.nodes, graph.edges);
+  const linked = new Set(graph.edges.flatMap(({ from, to }) => [from, to]));
+  if (graph.nodes.length - linked.size > MOST_LOOSE_IN_COLUMN) {
+    for (const node of graph.nodes) node.loose = !linked.has(node);
+  }
   const shown = new Set(results);
   const beneath = new Map(results.map((result) => [result, distances(result, "beneath", Infinity)]));
   for (const edge of graph.edges) {
