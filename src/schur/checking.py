@@ -93,7 +93,8 @@ def check_program(program: tree.Program, path: str = "", refute: bool = True) ->
 def _take_turns(
     program: tree.Program, claims: list[tree.Claim], refute: bool
 ) -> tuple[Attempt, dict[int, exact.Counterexample]]:
-    attempt, found = None, {}  # type: Attempt | None, dict[int, exact.Counterexample]
+    attempt: Attempt | None = None
+    found: dict[int, exact.Counterexample] = {}
     for proving, refuting in ROUNDS:
         attempt = search(program, proving, {claims[place].line for place in found}, attempt)
         outcomes = attempt.checked.outcomes
@@ -142,7 +143,7 @@ def _is_vacuous(program: tree.Program, claim: tree.Claim) -> bool:
 def _proved(
     result: ClaimResult, outcome: Outcome, claims: list[tree.Claim], witnessed: bool
 ) -> ClaimResult:
-    def named(kind: str) -> list:
+    def named(kind: str) -> list[Any]:
         return sorted(name for tag, name in outcome.basis if tag == kind)
 
     return replace(
@@ -160,14 +161,14 @@ def _proved(
 def _unknown(
     result: ClaimResult, attempt: Attempt, place: int, replayed: Outcome, refute: bool
 ) -> ClaimResult:
-    outcome = attempt.checked.outcomes[place]
-    outcome = replayed if outcome.proved else outcome
-    reason = str(outcome.fault)
-    if outcome.at and outcome.at.line != result.line:
-        reason = f"at line {outcome.at.line}, {reason}"
+    from schur.prover.explaining import explain
+
+    reason, goal = str(replayed.fault), ""
+    if not attempt.checked.outcomes[place].proved:
+        reason, goal = explain(attempt, result.claim, place)
     if refute:
         reason += "; no counterexample was found among small exact instances"
-    return replace(result, reason=reason, goal=attempt.goal_left(place))
+    return replace(result, reason=reason, goal=goal)
 
 
 def _steps(program: tree.Program) -> dict[int, str]:

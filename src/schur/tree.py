@@ -194,7 +194,7 @@ class Relation:
 
 @dataclass(frozen=True)
 class Compare(Relation):
-    """One link of a chain. The order is Loewner's, so it includes that the difference is symmetric."""
+    """One link of a chain. The order is Loewner's: it includes that the gap is symmetric."""
 
     left: Expr
     operator: Literal["=", ">=", ">", "<=", "<"]
@@ -400,16 +400,16 @@ def walk(node: Node) -> Iterator[Node]:
         item = pending.pop()
         if type(item) is tuple:
             pending += item[::-1]
-        elif (parts := _parts(type(item))) is not None:
+        elif (parts := _parts(item.__class__)) is not None:
             yield item
             pending += [getattr(item, name) for name in parts[::-1]]
 
 
 def rewrite(node: Any, change: Callable[[Any], Any]) -> Any:
-    """A copy with each node replaced by `change(node)`, or else rewritten inside if that is None."""
+    """A copy with each node replaced by `change(node)`, or rewritten inside if that is None."""
     if type(node) is tuple:
         return tuple(rewrite(item, change) for item in node)
-    if (parts := _parts(type(node))) is None:
+    if (parts := _parts(node.__class__)) is None:
         return node
     if (changed := change(node)) is not None:
         return changed

@@ -66,8 +66,8 @@ class Laws:
         self.has_history = has_history
         self.world = World()
 
-    def _give(self, fact: Fact, rule: str) -> None:
-        self.ledger.enter(fact, rule, frozenset({("rule", rule)}))
+    def _give(self, fact: Fact, *about: Poly) -> None:
+        self.ledger.enter(fact, "covariance", frozenset({("rule", "covariance")}), *about)
 
     def hold(self, symbol: Poly, fixed: bool) -> None:
         """Records that a new symbol is a function of the history, or not random at all."""
@@ -91,11 +91,11 @@ class Laws:
         plain = noise if fresh and covariance.depends <= world.fixed else {}
         self.world = replace(world, plain={**world.plain, **plain}, live={**world.live, **noise})
         in_range = covariance @ self.ring.apply("pinv", covariance) @ letter - letter
-        self._give(zero(in_range), "covariance")
+        self._give(zero(in_range), letter, covariance)
         return letter
 
     def observe(self, name: str, value: Poly) -> Poly:
-        """The form is fixed before the symbol exists, so no equation for the symbol can erase it."""
+        """The form is fixed before the symbol exists, so no equation for that can erase it."""
         if not self.has_history:
             return value
         form = None
@@ -114,7 +114,7 @@ class Laws:
             observations=(*self.world.observations, (symbol, form)) if form else (),
             definitions={**self.world.definitions, symbol.letters[0]: value},
         )
-        self.ledger.enter(zero(symbol - value), "observed")
+        self.ledger.enter(zero(symbol - value), "observed", frozenset(), symbol)
         return symbol
 
     def frame(self, values: Sequence[Poly], history: bool) -> tuple[Frame, list[Poly]]:
@@ -137,7 +137,7 @@ class Laws:
     def condition(
         self, targets: Sequence[Poly], values: Sequence[Poly], given: Given, means: bool
     ) -> Posterior:
-        """Conditions on one group of observations at a time, in an order of the advisor's choice."""
+        """Conditions on one group of observations at a time, in the advisor's order."""
         ledger = self.ledger
         frame, unfolded = self.frame([*values, *targets], given.history)
         forms = [frame.affine(poly) for poly in unfolded]
@@ -175,7 +175,7 @@ class Laws:
 
         first = len(observed)
         for i in places[first:]:
-            self._give(psd(cov[i, i]), "covariance")
+            self._give(psd(cov[i, i]))
         return Posterior(
             mean[first:],
             {(i - first, j - first): entry for (i, j), entry in cov.items() if i >= first},
@@ -188,7 +188,7 @@ class Laws:
             self.ledger.note("rule", rule)
         if not cross.terms:
             return cross
-        self._give(psd(self.ring.block([[observed, cross.T], [cross, own]])), "covariance")
+        self._give(psd(self.ring.block([[observed, cross.T], [cross, own]])))
         gain = self.ledger.ask("gain", observed, cross)
         self.ledger.require(zero(cross - gain @ observed), "x - H y is uncorrelated with y")
         return gain

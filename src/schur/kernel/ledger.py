@@ -92,7 +92,7 @@ class Ledger:
 
     def simplify(self, poly: Poly, role: str) -> Poly:
         """A polynomial of the advisor's choice that it has proved equal to `poly`."""
-        proof = self.ask("simplify", poly, role) if poly.terms else None
+        proof = self.ask("simplify", poly, role)
         if proof is None:
             return poly
         entry = self._follow(proof)

@@ -45,8 +45,8 @@ class Frame:
             raise Unsupported("a moment is taken of something that is not polynomial in the noise")
         if self._source(char) not in self.definitions:
             raise Unsupported(
-                f"the law of {letter.argument.rstrip('~')} is not known here: a choice is a constant"
-                " only given the whole history, and a loop keeps only the law in its invariant"
+                f"the law of {letter.argument.rstrip('~#')} is not known here: a choice is a "
+                "constant only given the whole history, and a loop keeps only its invariant's law"
             )
         inner = self.unfold(self.definitions[self._source(char)])
         return inner.T if letter.flipped else inner

@@ -188,7 +188,7 @@ class Ring:
     def symbol(self, name: str, shape: Shape, symmetric: bool = False, noise: bool = False) -> Poly:
         """A new arbitrary matrix. Noise is never central, so that it keeps its place in a word."""
         while name in self.symbols:
-            name += "~"
+            name += "#"
         own = frozenset(chr(len(self.letters) + 1))
         letter = Letter("symbol", name, shape, own, central=shape == SCALAR and not noise)
         transpose = Letter("symbol", name, (shape[1], shape[0]), own, flipped=True)

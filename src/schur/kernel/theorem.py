@@ -189,8 +189,8 @@ class Walker:
         ledger, laws = self.ledger, scope.laws
         states = [line.name for line in loop.body if isinstance(line, tree.Next)]
         known, guessed = ledger.ask("invariants", loop)
-        invariants = [(claim, r) for claim in loop.invariants for r in claim.relations]
-        invariants += [(loop, relation) for relation in guessed]
+        stated = ((claim, r) for claim in loop.invariants for r in claim.relations)
+        invariants = [*stated, *((loop, relation) for relation in guessed)]
         ledger.note("rule", "induction")
 
         def establish(at: Scope, when: str) -> None:
@@ -242,7 +242,7 @@ class Walker:
             laws.need_known(mean, "the mean in the invariant")
             noise = laws.draw("residual", covariance, law.family == "Normal", fresh=False)
             self.ledger.enter(psd(covariance), "invariant")
-            self.ledger.enter(zero(operand - mean - noise), "invariant")
+            self.ledger.enter(zero(operand - mean - noise), "invariant", frozenset(), noise)
         for relation in invariants:
             if relation is not law:
                 for fact, _ in scope.facts(relation)[0]:

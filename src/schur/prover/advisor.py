@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from schur import tree
@@ -15,18 +15,19 @@ from schur.kernel.noise import Frame
 from schur.kernel.ring import Poly
 from schur.kernel.rules import Fact
 from schur.prover.budget import Budget, Exhausted
-from schur.prover.gains import gain_from_covariance, information_gain
+from schur.prover.gains import exact_gain, gain_from_covariance, information_gain
 from schur.prover.ideal import char_of
 from schur.prover.invariants import Guess
 from schur.prover.knowledge import NORMAL, QUICK
-from schur.prover.lemma import Lemma, by, combine, negate, write_out
+from schur.prover.lemma import Lemma, by, negate, write_out
 from schur.prover.middles import letter_psd
+from schur.prover.randomness import carry_law, is_noise, prove_almost_surely
 from schur.prover.tactics import Prover
 
 STEPS_PER_GOAL = (6_000, 60_000, 500_000)
-STEPS_PER_FILE = 40
-"""In multiples of the steps for one goal."""
-LONG_LET = 16
+HARD_GOALS_PER_FILE = 4
+STEPS_PER_NODE = 500
+LONG_VALUE = 16
 ASSUMED = ("hypothesis", "invariant")
 GIVEN = (*ASSUMED, "observed", "defined", "covariance", "lemma", "claim")
 
@@ -44,8 +45,19 @@ class Strategy:
     """Splits matrices of a small literal size into their entries."""
 
 
-def is_noise(poly: Poly) -> bool:
-    return any(poly.ring.letters[char].argument.endswith("~") for char in poly.depends)
+@dataclass
+class View:
+    """What the advisor has in sight. It is put back when the kernel closes a scope."""
+
+    known: Prover
+    cited: dict[Lemma, int] = field(default_factory=dict)
+    """Where each lemma stands in the ledger."""
+    read: int = 0
+    """How many of the ledger's entries have been taken in."""
+    almost_sure: tuple[tuple[Entry, Lemma], ...] = ()
+    lets: tuple[tuple[str, Poly], ...] = ()
+    hidden_states: tuple[str, ...] = ()
+    carries_law: bool = False
 
 
 class Advisor:
@@ -62,27 +74,24 @@ class Advisor:
         """`hopeless` has the lines of the claims that are known to be false."""
         self.strategy, self.guesses, self.hopeless = strategy, guesses, hopeless
         self.ledger = Ledger(self)
-        self.budget = Budget(self.ledger.ring, STEPS_PER_FILE * STEPS_PER_GOAL[strategy.effort])
-        self.known = Prover(self.ledger.ring, self.budget)
+        nodes = list(tree.walk(program))
+        steps = STEPS_PER_GOAL[strategy.effort] * HARD_GOALS_PER_FILE + STEPS_PER_NODE * len(nodes)
+        self.budget = Budget(self.ledger.ring, steps)
+        self.view = View(Prover(self.ledger.ring, self.budget))
         self.answers: list[tuple[str, Any]] = []
         self.invariant: tree.Relation | None = None
         """The invariant that the kernel last asked about."""
-        self._cited: dict[Lemma, int] = {}
-        self._read = 0
-        self._random_equations: list[Lemma] = []
-        self._hidden: tuple[str, ...] = ()
+        self.left_open: dict[Fact, View] = {}
         self._gains: dict[Poly, Poly] = {}
-        self.lets: list[tuple[str, Poly]] = []
-        """The value of each `let` in sight."""
-        self.left_open: dict[Fact, tuple[Prover, list[tuple[str, Poly]]]] = {}
-        """What was known at each goal that was not proved."""
-        nodes = list(tree.walk(program))
-        self._conditioned_on = Counter(
-            v for n in nodes if isinstance(n, tree.Given) for v in n.values
-        )
-        for node in nodes if strategy.by_entries else ():
-            for size in node.shape if isinstance(node, tree.Declare) else ():
+        givens = (node for node in nodes if isinstance(node, tree.Given))
+        self._conditioned_on = Counter(value for given in givens for value in given.values)
+        if strategy.by_entries:
+            for size in (s for node in nodes if isinstance(node, tree.Declare) for s in node.shape):
                 self.known.ideal.cut(size)
+
+    @property
+    def known(self) -> Prover:
+        return self.view.known
 
     def answer(self, ledger: Ledger, question: str, *context: Any) -> Any:
         answer = getattr(self, f"_on_{question}")(*context)
@@ -93,119 +102,15 @@ class Advisor:
     def scope(self, ledger: Ledger) -> Iterator[None]:
         with self._bounded():
             self._catch_up()
-        saved = self.known, self._cited, self._read, self._random_equations, self.lets
-        self.lets = list(self.lets)
-        self.known, self._cited = self.known.fork(), dict(self._cited)
-        self._random_equations = list(self._random_equations)
+        outer = self.view
+        self.view = replace(outer, known=outer.known.fork(), cited=dict(outer.cited))
         try:
             yield
         finally:
-            self.known, self._cited, self._read, self._random_equations, self.lets = saved
+            self.view = outer
 
-    @contextmanager
-    def _bounded(self) -> Iterator[None]:
-        """Gives up on one question when it takes too long or swells too far."""
-        try:
-            with self.budget.at_most(STEPS_PER_GOAL[self.strategy.effort]):
-                yield
-        except (Unsupported, Exhausted, *self.SLIPS):
-            pass
-
-    def _cite(self, index: int) -> Lemma:
-        lemma = Lemma(self.ledger.entries[index].fact)
-        self._cited[lemma] = index
-        return lemma
-
-    def _write(self, lemma: Lemma | None) -> Any:
-        return lemma and write_out(lemma, self._cited, len(self.ledger.entries))
-
-    def _catch_up(self) -> None:
-        entries = self.ledger.entries
-        while self._read < len(entries):
-            self._read += 1
-            if entries[self._read - 1].reason in GIVEN:
-                self._learn(entries[self._read - 1], self._cite(self._read - 1))
-
-    def _learn(self, entry: Entry, lemma: Lemma) -> None:
-        known = self.known
-        if entry.reason != "covariance":
-            known.failed.clear()
-        if entry.fact.kind == "psd":
-            known.learn_psd(lemma, given=entry.reason in ASSUMED)
-        elif entry.reason in ("observed", "covariance"):
-            self._random_equations.append(lemma)
-        elif entry.reason == "invariant" and self._defines_residual(lemma.poly):
-            self._carry_law(lemma)
-        else:
-            known.learn_zero(lemma)
-
-    def _defines_residual(self, poly: Poly) -> bool:
-        letters = poly.ring.letters
-        return any(str(letters[char].argument).startswith("residual~") for char in poly.letters)
-
-    def _carry_law(self, equation: Lemma) -> None:
-        """Writes what is hidden in terms of the invariant's noise, the latest of its letters."""
-        letters = self.ledger.ring.letters
-        residual = max(equation.poly.depends)
-
-        def is_hidden(char: str) -> bool:
-            names = [letters[symbol].argument for symbol in letters[char].depends - {residual}]
-            return any(name.endswith("~") or name in self._hidden for name in names)
-
-        self.known.ideal.add(equation, is_hidden)
-
-    def _on_prove(self, goal: Fact, purpose: str) -> Any:
-        lemma = None
-        with self._bounded():
-            self._catch_up()
-            most = QUICK if self.ledger.statement.line in self.hopeless else self.strategy.effort
-            for effort in range(most + 1):
-                if lemma := self._prove(goal, effort):
-                    break
-        if not lemma:
-            self.left_open[goal] = self.known, list(self.lets)
-        return self._write(lemma)
-
-    def _prove(self, goal: Fact, effort: int) -> Lemma | None:
-        known = self.known
-        if goal.kind == "psd":
-            return known.prove_psd(goal.poly, effort)
-        lemma = known.prove_zero(goal.poly, effort)
-        if lemma or not self._random_equations or not self._is_random(goal.poly):
-            return lemma
-        return self._almost_surely().prove_zero(goal.poly, effort)
-
-    def _is_random(self, poly: Poly) -> bool:
-        return any(
-            poly.depends & {max(e.poly.depends)} for e in self._random_equations if e.poly.terms
-        )
-
-    def _almost_surely(self) -> Prover:
-        """What is known, with each observation spelt out and all noise in its covariance's range."""
-        local, ring = self.known.fork(), self.ledger.ring
-        local.failed.clear()
-        for equation in self._random_equations:
-            if not equation.poly.terms:
-                continue
-            symbol = max(equation.poly.depends)
-            if ring.letters[symbol].argument.endswith("~"):
-                front = {(s, w[:-1]): c for (s, w), c in equation.poly.terms.items() if w[:-1] or s}
-                inverse = max(Poly(ring, equation.poly.shape, front).letters, default="")
-                if inverse and ring.letters[inverse].kind == "pinv":
-                    coordinates = ring.letter(inverse) @ ring.letter(symbol)
-                    spread = ring.letters[inverse].argument
-                    equation = combine((spread, by("definition", coordinates), 1), (1, equation, 1))
-            own = ring.letters[symbol].depends
-            local.ideal.add(equation, lambda char, own=own: ring.letters[char].depends == own)  # type: ignore[misc]
-        return local
-
-    def _on_simplify(self, poly: Poly, role: str) -> Any:
-        lemma = None
-        with self._bounded():
-            lemma = self._simplify(poly, role)
-        if isinstance(self.ledger.statement, tree.Let) and role.startswith("let "):
-            self.note_let(self.ledger.statement.name, poly - lemma.poly if lemma else poly)
-        return self._write(lemma if lemma and lemma.poly.terms else None)
+    def note_let(self, name: str, value: Poly) -> None:
+        self.view.lets += ((name, value),)
 
     def normal_forms(self, poly: Poly) -> list[Poly]:
         """By the rules at hand, and after some completion."""
@@ -219,53 +124,104 @@ class Advisor:
             forms.append(local.ideal.reduce(poly)[0])
         return forms
 
-    def note_let(self, name: str, value: Poly) -> None:
-        self.lets.append((name, value))
+    @contextmanager
+    def _bounded(self) -> Iterator[None]:
+        """Gives up on one question when it takes too long or swells too far."""
+        steps = STEPS_PER_GOAL[self.strategy.effort]
+        with suppress(Unsupported, Exhausted, *self.SLIPS), self.budget.at_most(steps):
+            yield
+
+    def _cite(self, index: int) -> Lemma:
+        lemma = Lemma(self.ledger.entries[index].fact)
+        self.view.cited[lemma] = index
+        return lemma
+
+    def _write(self, lemma: Lemma | None) -> Any:
+        return lemma and write_out(lemma, self.view.cited, len(self.ledger.entries))
+
+    def _catch_up(self, leave: int = 0) -> None:
+        """Takes in what the kernel has given since the last question."""
+        for index in range(self.view.read, len(self.ledger.entries) - leave):
+            self.view.read = index + 1
+            if self.ledger.entries[index].reason in GIVEN:
+                self._learn(self.ledger.entries[index], self._cite(index))
+
+    def _learn(self, entry: Entry, lemma: Lemma) -> None:
+        if entry.reason != "covariance":
+            self.known.failed.clear()
+        if entry.fact.kind == "psd":
+            self.known.learn_psd(lemma, given=entry.reason in ASSUMED)
+        elif entry.reason in ("observed", "covariance"):
+            self.view.almost_sure += ((entry, lemma),)
+        elif entry.reason == "invariant" and entry.arguments:
+            carry_law(self.known, lemma, entry.arguments[0], self.view.hidden_states)
+            self.view.carries_law = True
+        else:
+            self.known.learn_zero(lemma)
+
+    # The kernel's questions
+
+    def _on_prove(self, goal: Fact, purpose: str) -> Any:
+        most = QUICK if self.ledger.statement.line in self.hopeless else self.strategy.effort
+        lemma = None
+        with self._bounded():
+            self._catch_up()
+            attempts = (self._prove(goal, effort) for effort in range(most + 1))
+            lemma = next(filter(None, attempts), None)
+        if not lemma:
+            self.left_open[goal] = replace(self.view)
+        return self._write(lemma)
+
+    def _prove(self, goal: Fact, effort: int) -> Lemma | None:
+        if goal.kind == "psd":
+            return self.known.prove_psd(goal.poly, effort)
+        lemma = self.known.prove_zero(goal.poly, effort)
+        return lemma or prove_almost_surely(self.known, goal.poly, self.view.almost_sure, effort)
+
+    def _on_simplify(self, poly: Poly, role: str) -> Any:
+        lemma = None
+        with self._bounded():
+            self._catch_up()
+            lemma = self._simplify(poly, role)
+        if isinstance(self.ledger.statement, tree.Let) and role.startswith("let "):
+            self.note_let(self.ledger.statement.name, poly - lemma.poly if lemma else poly)
+        return self._write(lemma if lemma and lemma.poly.terms else None)
 
     def _simplify(self, poly: Poly, role: str) -> Lemma | None:
-        known, is_let = self.known, role.startswith("let")
-        if is_let and self.strategy.name_lets and len(poly.terms) > 1 and not is_noise(poly):
-            self._catch_up()
-            definition = by("definition", poly)
-            letter = poly.ring.apply("name", poly)
-            known.names[char_of(letter.T)] = by("definition", poly.T)
-            known.names[char_of(letter)] = definition
-            if poly == poly.T:
-                letter_psd(known, char_of(letter))
-            known.ideal.add(definition)
-            return negate(definition)
+        """Short values are left as they were written: a normal form hides their squares."""
         if role == "random":
-            self._catch_up()
-            if (
-                not any(rule.eliminates for rule in known.ideal.rules.values())
-                and not self._hidden_law
-            ):
-                return None
-            return known.ideal.reduce(poly)[1]
-        if len(poly.terms) <= (1 if self.strategy.name_lets and not is_let else LONG_LET):
+            return self.known.ideal.reduce(poly)[1] if self.view.carries_law else None
+        is_let, naming = role.startswith("let "), self.strategy.name_lets
+        is_block = not poly.ring.embeddings.isdisjoint(poly.letters)
+        if is_let and naming and len(poly.terms) > 1 and not is_block and not is_noise(poly):
+            return self._name(poly)
+        if len(poly.terms) <= (1 if naming and not is_let else LONG_VALUE):
             return None
-        self._catch_up()
-        normal, equation = known.ideal.reduce(poly)
+        normal, equation = self.known.ideal.reduce(poly)
         return equation if len(normal.terms) < len(poly.terms) else None
 
-    @property
-    def _hidden_law(self) -> bool:
-        return any(name.startswith("residual~") for name in self.ledger.ring.symbols)
+    def _name(self, poly: Poly) -> Lemma:
+        known, letter = self.known, poly.ring.apply("name", poly)
+        known.names[char_of(letter.T)] = by("definition", poly.T)
+        known.names[char_of(letter)] = definition = by("definition", poly)
+        if poly == poly.T:
+            # Asked now, each link of a chain is one step from the last.
+            letter_psd(known, char_of(letter))
+        known.ideal.add(definition)
+        return negate(definition)
 
     def _on_order(
         self, given: tree.Given, frame: Frame, observed: list[Poly], targets: list[Poly]
     ) -> tuple[tuple[int, ...], ...]:
         """The history in order; then what the file most often conditions on; then oldest first."""
-        if self.strategy.stacked:
-            return (tuple(range(len(observed))),)
+        gains = None
         if self.strategy.information_form:
-            gains = None
             with self._bounded():
                 self._catch_up()
                 gains = information_gain(self.known, frame, observed, targets)
-            if gains:
-                self._gains.update(gains)
-                return (tuple(range(len(observed))),)
+        if gains or self.strategy.stacked:
+            self._gains.update(gains or {})
+            return (tuple(range(len(observed))),)
         past = len(observed) - len(given.values)
 
         def rank(i: int) -> tuple[int, str]:
@@ -275,28 +231,21 @@ class Advisor:
         return tuple((i,) for i in (*range(past), *sorted(range(past, len(observed)), key=rank)))
 
     def _on_gain(self, observed: Poly, cross: Poly) -> Poly:
-        gain = self._gains.get(cross) or cross @ cross.ring.apply("pinv", observed)
+        """The ledger's last entry says that the joint covariance is semidefinite."""
+        gain = self._gains.get(cross) or exact_gain(observed, cross)
         with self._bounded():
-            self._read_all_but_last()
-            joint = self._cite(len(self.ledger.entries) - 1)
-            if cross not in self._gains:
-                gain_from_covariance(
-                    self.known, joint, observed, cross, min(self.strategy.effort, 1)
-                )
-        return gain
-
-    def _read_all_but_last(self) -> None:
-        last = self.ledger.entries.pop()
-        try:
-            self._catch_up()
-        finally:
-            self.ledger.entries.append(last)
-            self._read = max(self._read, len(self.ledger.entries))
+            self._catch_up(leave=1)
+            joint = self._cite(self.view.read)
+            self.view.read += 1
+            if not gain:
+                effort = min(self.strategy.effort, NORMAL)
+                gain_from_covariance(self.known, joint, observed, cross, effort)
+        return gain or cross @ cross.ring.apply("pinv", observed)
 
     def _on_invariants(self, loop: tree.Loop) -> Any:
         guess = self.guesses[id(loop)]
         states = (line.name for line in loop.body if isinstance(line, tree.Next))
-        self._hidden += tuple(name for name in states if name not in guess.known)
+        self.view.hidden_states += tuple(name for name in states if name not in guess.known)
         return guess.known, guess.relations
 
     def _on_invariant(self, relation: tree.Relation) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 from schur import tree
 from schur.kernel.ring import Poly
@@ -11,12 +13,13 @@ from schur.kernel.rules import zero
 from schur.language import shapes
 from schur.language.scope import scope_at
 from schur.language.text import to_text
-from schur.prover.advisor import Advisor, is_noise
+from schur.prover.advisor import Advisor, Strategy
 from schur.prover.ideal import char_of
-from schur.prover.invariants import guess_invariants
+from schur.prover.invariants import Guess, guess_invariants
 from schur.prover.knowledge import NORMAL
 from schur.prover.lemma import Lemma
 from schur.prover.linear import ratio
+from schur.prover.randomness import is_noise
 from schur.prover.rewriting import Rewriter
 from schur.prover.search import run_until_stable, search, strategies
 from schur.prover.spelling import Speller
@@ -38,40 +41,49 @@ def answer(program: tree.Program, derive: Derive) -> tree.Program:
     return candidates[0]
 
 
+class _Asking(Advisor):
+    """Writes down the last values of a probe, while all that is known there is in sight."""
+
+    def __init__(self, probe: _Probe, strategy: Strategy, guesses: Mapping[int, Guess]) -> None:
+        super().__init__(probe.program, strategy, guesses)
+        self.probe = probe
+
+    def note_let(self, name: str, value: Poly) -> None:
+        super().note_let(name, value)
+        data, found = self.probe.data, self.probe.found
+        values = [poly for name, poly in self.view.lets if name.startswith(ASKED)]
+        if len(values) == len(data) + len(found) and name.startswith(ASKED):
+            for forms, poly in zip(found, values[len(data) :], strict=True):
+                forms += _spell(self, poly, list(zip(data, values, strict=False)))
+
+
+class _Probe(NamedTuple):
+    """The file with a `let` for each of `data`, and then for each value that is asked for."""
+
+    program: tree.Program
+    data: list[Expr]
+    found: list[list[Expr]]
+
+
 def _closed_forms(program: tree.Program, derive: Derive) -> list[Claim]:
     """Claims that would answer the line, shortest first."""
-    asked: list[Expr] = [derive.target]
-    if derive.law is not None:
-        asked = [
-            shapes.expectation(derive.target, derive.law),
-            shapes.covariance(derive.target, derive.target, derive.law),
-        ]
+    target, given = derive.target, derive.law
+    asked = [target]
+    if given is not None:
+        asked = [shapes.expectation(target, given), shapes.covariance(target, target, given)]
     givens = [v for x in asked for n in tree.walk(x) if isinstance(n, tree.Given) for v in n.values]
-    drawn = [
-        s.parts for s in tree.walk(program) if isinstance(s, tree.Random) and s.line < derive.line
-    ]
     in_sight = scope_at(program, derive.line)
+    drawn = (s.parts for s in tree.walk(program) if isinstance(s, tree.Random))
     draws = [_stack(parts) for parts in drawn if all(part.name in in_sight for part in parts)]
     data = list(dict.fromkeys((*givens, *reversed(draws))))
     lets = [tree.Let(f"{ASKED}{i}", x, line=derive.line) for i, x in enumerate((*data, *asked))]
-    probe = _replaced(program, derive, lets)
-
-    found: list[list[Expr]] = [[] for _ in asked]
-
-    class Asking(Advisor):
-        def note_let(self, name: str, value: Poly) -> None:
-            super().note_let(name, value)
-            if name == lets[-1].name:
-                values = [poly for n, poly in self.lets if n.startswith(ASKED)][-len(lets) :]
-                for forms, poly in zip(found, values[len(data) :], strict=True):
-                    forms += _spell(self, poly, list(zip(data, values, strict=False)))
-
-    guesses = guess_invariants(probe, thorough=False)
-    for strategy in strategies(probe, NORMAL):
-        run_until_stable(probe, guesses, lambda g, s=strategy: Asking(probe, s, g))  # type: ignore[misc]
+    probe = _Probe(_replaced(program, derive, lets), data, [[] for _ in asked])
+    guesses = guess_invariants(probe.program, thorough=False)
+    for strategy in strategies(probe.program, NORMAL):
+        run_until_stable(probe.program, guesses, partial(_Asking, probe, strategy))
     ranked = [
         sorted(dict.fromkeys(forms), key=_length) or [x]
-        for forms, x in zip(found, asked, strict=True)
+        for forms, x in zip(probe.found, asked, strict=True)
     ]
     claims = []
     for i in range(min(3, max(map(len, ranked)))):
@@ -83,9 +95,9 @@ def _closed_forms(program: tree.Program, derive: Derive) -> list[Claim]:
     return claims
 
 
-def _length(expr: Expr) -> int:
-    weights = {tree.Name: 2, tree.Identity: 2, tree.Expectation: 50, tree.PseudoInverse: 1}
-    return sum(weights.get(type(node), 0) for node in tree.walk(expr))  # type: ignore[arg-type]
+def _length(expr: Expr) -> tuple[int, int]:
+    """A form that still has a moment in it is no answer, however short."""
+    return sum(isinstance(node, tree.Given) for node in tree.walk(expr)), len(to_text(expr))
 
 
 def _stack(parts: Sequence[Name]) -> Expr:
@@ -110,18 +122,18 @@ def _replaced(
 
 
 def _spell(advisor: Advisor, value: Poly, data: list[tuple[Expr, Poly]]) -> list[Expr]:
-    """As it stands and in normal form, with noise put in terms of the data, or else of the draws."""
+    """As it stands and in normal form, with noise in terms of the data, or else of the draws."""
     known = advisor.known
-    lets = [(name, poly) for name, poly in advisor.lets if not name.startswith(ASKED)]
+    lets = [
+        (n, poly) for n, poly in advisor.view.lets if not (n.startswith(ASKED) or is_noise(poly))
+    ]
     spellings: dict[str, Expr] = {}
     forms = []
     for form in dict.fromkeys((value, *advisor.normal_forms(value))):
         for expr, poly in data:
             if is_noise(form) and is_noise(poly):
                 form = _in_terms_of(advisor, form, poly, expr, spellings)
-        forms.append(
-            Speller(known, [x for x in lets if not is_noise(x[1])], spellings).expression(form)
-        )
+        forms.append(Speller(known, lets, spellings).expression(form))
     return forms
 
 

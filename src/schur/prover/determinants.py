@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 
-from schur.kernel.ring import Poly, Ring, Terms
+from schur.kernel.ring import Poly, Terms
 from schur.kernel.rules import MAX_LEIBNIZ_SIZE
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import QUICK, Inverse, Knowledge
@@ -82,7 +82,7 @@ class _Search:
             self.divide(oriented)
 
     def multiply(self, matrix: Poly) -> None:
-        """Products with the goal's matrices, and with what starts them, that come to one of them."""
+        """Products with the goal's matrices, or with their letters, that come to one of them."""
         reduce = self.known.ideal.reduce
         targets = {reduce(m)[0]: m for m in (*self.asked, self.ring.identity(matrix.side))}
         letters = [self.ring.letter(c) for m in self.asked for c in m.letters]
@@ -165,7 +165,8 @@ class _Search:
 
     def rotate_rank_ones(self, added: Poly) -> None:
         """`I + sum u v'` has the determinant of a small matrix of numbers."""
-        ring, rows = self.ring, {}  # type: Ring, dict[str, Terms]
+        ring = self.ring
+        rows: dict[str, Terms] = {}
         for (scalars, word), coefficient in added.terms.items():
             cut = next((i + 1 for i, c in enumerate(word) if ring.letters[c].shape[1] == ONE), 0)
             if not cut:

@@ -30,12 +30,11 @@ def prove_zero(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
         if lemma := known.by_completion(goal, COMPLETION_STEPS[level]):
             return lemma
         normal, equation = known.ideal.reduce(goal)
-        lemma = _by_cancelling(known, normal, 3 + 3 * level)
-        if lemma:
+        if lemma := _by_cancelling(known, normal, 3 + 3 * level):
             return add(equation, lemma)
-        if lemma := _by_cancelling(known, goal, 3 + 3 * level) or (
-            effort > level and _by_structure(known, goal, level)
-        ):
+        if lemma := _by_cancelling(known, goal, 3 + 3 * level):
+            return lemma
+        if effort > level and (lemma := _by_structure(known, goal, level)):
             return lemma
     return None
 
@@ -70,7 +69,7 @@ def _by_cancelling(known: Knowledge, goal: Poly, depth: int) -> Lemma | None:
     normal, equation = known.ideal.reduce(cancelled)
     if normal.terms:
         shorter = min(normal, cancelled, key=lambda poly: len(poly.terms))
-        lemma = _by_cancelling(known, shorter, depth - (not inverse.letter.is_scalar) or 0)
+        lemma = _by_cancelling(known, shorter, depth - (not inverse.letter.is_scalar))
         if lemma is None:
             return None
         equation = add(equation, lemma) if shorter is normal else lemma
@@ -103,7 +102,7 @@ def _as_pseudo_inverse(known: Knowledge, goal: Poly, effort: int) -> Lemma | Non
 
 
 def _unique(m: Poly, x: Poly, n: Poly, e: list[Lemma]) -> Lemma:
-    """`X - N = 0`, where `e` are the Penrose equations for `N`: first `M X = M N` and `X M = N M`."""
+    """`X - N = 0` from the Penrose equations `e` for `N`, by way of `M X = M N`, `X M = N M`."""
     f = [by("penrose", m, which) for which in range(4)]
 
     def same_range(m: Poly, x: Poly, n: Poly, e0: Lemma, e2: Lemma, f0: Lemma, f2: Lemma) -> Lemma:

@@ -3,13 +3,28 @@
 from __future__ import annotations
 
 from schur.kernel.noise import Frame
-from schur.kernel.ring import Poly
+from schur.kernel.ring import Poly, Terms
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, negate, shift
+from schur.prover.linear import ratio
 from schur.prover.nullspace import nonnegative_zero
+from schur.prover.rewriting import divide
 from schur.tree import SCALAR
 
 BRIDGING_STEPS = 3_000
+
+
+def exact_gain(observed: Poly, cross: Poly) -> Poly | None:
+    """The `H` with `C = H S` as they are written, if `S` divides `C`: no inverse is then needed."""
+    if not observed.terms:
+        return None
+    (own_scalars, own), unit = max(observed.terms.items(), key=lambda term: len(term[0][1]))
+    terms: Terms = {}
+    for (scalars, word), coefficient in cross.terms.items():
+        if word.endswith(own) and (rest := divide(scalars, own_scalars)) is not None:
+            terms[rest, word.removesuffix(own)] = ratio(coefficient, unit)
+    gain = Poly(cross.ring, cross.shape, terms)
+    return gain if gain @ observed == cross else None
 
 
 def gain_from_covariance(

@@ -1,4 +1,4 @@
-"""Finds the weights that make a goal a sum of squares: a semidefinite Gram matrix for each family."""
+"""Finds weights that make a goal a sum of squares: a semidefinite Gram matrix for each family."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from operator import mul
 from schur.kernel.ring import Coefficient, Poly
 from schur.prover.halves import Families, Family
 from schur.prover.knowledge import Knowledge
-from schur.prover.lemma import Lemma, Square, by, combine, congruence, shift
+from schur.prover.lemma import Lemma, Square, by, congruence, shift
 from schur.prover.linear import Span, Vector, as_squares
 from schur.prover.middles import trace_of_square
 from schur.tree import ONE, SCALAR
@@ -44,7 +44,7 @@ def sum_of_squares(
         from schur.prover import sdp  # NumPy is slow to load, and seldom needed
 
         sizes = [len(halves) for _, halves in basis]
-        known.budget.spend(600 * len(sizes) + len(free) * sum(size**2 for size in sizes))
+        known.budget.spend(1_500 * len(sizes) + 2 * len(free) * sum(size**2 for size in sizes))
         rounded, faces = sdp.explore(sizes, particular, free)
         for weights in rounded:
             if (squares := _as_squares(basis, weights)) is not None:
@@ -67,7 +67,7 @@ def _mix(halves: list[Poly], weights: list[Coefficient]) -> Poly:
 def _cells(basis: Basis) -> Iterator[tuple[Cell, Poly]]:
     """Diagonals first, so that the weights left free are those of cross terms."""
     for diagonal in (True, False):
-        for index, ((factors, middle, traced, _, outer), halves) in enumerate(basis):
+        for index, ((factors, middle, _, traced, outer), halves) in enumerate(basis):
             for j, right in enumerate(halves):
                 weighted = middle.poly @ right if middle else right
                 weighted = reduce(mul, (factor.poly for factor in factors), weighted)

@@ -1,12 +1,11 @@
 """Reads off the terms of a goal which squares `c W' P W` could add up to it.
 
-A term that is its own transpose is the diagonal of some square, and its right half is a candidate
-for a term of `W`. A trace is read in the same way round its cycle.
+A term that is its own transpose is on the diagonal of some square, and its right half is a
+candidate for a term of `W`. A trace is read in the same way, round its cycle.
 """
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
 from typing import NamedTuple
@@ -15,34 +14,46 @@ from schur.kernel.ring import Coefficient, Poly
 from schur.prover.ideal import char_of, word_of
 from schur.prover.knowledge import Knowledge
 from schur.prover.lemma import Lemma, congruence
-from schur.prover.middles import letter_psd, middles_for, scalar_signs
+from schur.prover.middles import letter_psd, middles_for, odd_and_root, scalar_signs
 from schur.prover.rewriting import divide
 from schur.tree import ONE, SCALAR, Size
 
 MAX_EXTRA_HALVES = 14
+MAX_SCALAR_HYPOTHESES = 8
 
 
 class Family(NamedTuple):
-    """The squares `c W' P W` that share `c` and `P`, for `W` of so many rows.
+    """The squares `c W' P W` that share `c` and `P`, for `W` of one shape.
 
-    If `traced` is a size, `W` is that wide and the squares are `c tr(Q W' P W)`, with `Q` as `outer`.
+    If `traced`, they are `c tr(Q W' P W)`, with `outer` as `Q`.
     """
 
     factors: tuple[Lemma, ...]
     middle: Lemma | None
-    traced: Size | None
-    rows: Size
+    shape: tuple[Size, Size]
+    traced: bool = False
     outer: Lemma | None = None
 
 
 Families = dict[Family, dict[Poly, None]]
 
 
+class _Term(NamedTuple):
+    """What is being read. A `sign` of 0 passes for either."""
+
+    sign: Coefficient
+    scalars: str
+    word: str
+    side: Size
+    traced: bool = False
+    outer: Lemma | None = None
+
+
 class _Pattern(NamedTuple):
     """One term on the diagonal of a known semidefinite sum, and the block where it stands."""
 
     middle: Lemma
-    coefficient: Coefficient
+    sign: Coefficient
     scalars: str
     block: Poly
     whole_only: bool
@@ -50,36 +61,35 @@ class _Pattern(NamedTuple):
 
 class Halves:
     def __init__(self, known: Knowledge, goal: Poly, reduced: bool) -> None:
-        self.known, self.ring, self.goal = known, known.ring, goal
-        self.reduced = reduced
+        """If `reduced`, the squares need equal the goal only modulo the rules."""
+        self.known, self.ring, self.goal, self.reduced = known, known.ring, goal, reduced
         self.families: Families = {}
-        self._symbols = {*goal.letters, *"".join(map(word_of, self._traces(goal)))}
-        self._outer: Lemma | None = None
         known.ideal.settle()
-        self._symmetric = known.ideal.symmetric
+        self._in_play = {*goal.letters, *"".join(map(self._closed_word, goal.letters))}
         self._patterns: dict[str, list[_Pattern]] = {}
         self._scalar_patterns: list[_Pattern] = []
-        for whole_only, lemmas in (
-            (False, known.hypotheses),
-            (True, known.derived if reduced else []),
-        ):
-            for lemma in lemmas:
-                self._index(lemma, lemma.poly, whole_only)
-                if reduced and not whole_only:
-                    normal = known.ideal.reduce(lemma.poly)[0]
-                    if normal != lemma.poly:
-                        self._index(lemma, normal, whole_only)
+        for lemma in list(known.hypotheses):
+            normal = known.ideal.reduce(lemma.poly)[0] if reduced else lemma.poly
+            for form in dict.fromkeys((lemma.poly, normal)):
+                self._index(lemma, form, whole_only=False)
+        if reduced:
+            self._in_play.update(known.ideal.reduce(goal)[0].letters)
+            for lemma in known.derived:
+                self._index(lemma, lemma.poly, whole_only=True)
 
-    def _traces(self, poly: Poly) -> list[Poly]:
-        letters = (self.ring.letters[char] for char in poly.letters)
-        return [letter.argument for letter in letters if letter.kind == "trace"]
+    def _plain(self, word: str) -> str:
+        return word.translate(self.known.ideal.symmetric)
 
-    def _index(self, lemma: Lemma, poly: Poly, whole_only: bool) -> None:
+    def _closed_word(self, char: str) -> str:
+        letter = self.ring.letters[char]
+        return self._plain(word_of(letter.argument)) if letter.kind == "trace" else ""
+
+    def _index(self, lemma: Lemma, form: Poly, whole_only: bool) -> None:
         ring = self.ring
-        if char_of(poly) and poly == lemma.poly:
+        if char_of(form) and form == lemma.poly:
             return
-        for (scalars, word), coefficient in poly.terms.items():
-            block = ring.identity(poly.side)
+        for (scalars, word), coefficient in form.terms.items():
+            block = ring.identity(form.side)
             if len(word) > 1 and word[0] in ring.embeddings and word[-1] in ring.embeddings:
                 if word[0] != ring.flip(word[-1]):
                     continue
@@ -88,85 +98,74 @@ class Halves:
             if lemma.poly.is_scalar:
                 self._scalar_patterns.append(pattern)
             else:
-                self._patterns.setdefault(word.translate(self._symmetric), []).append(pattern)
+                self._patterns.setdefault(self._plain(word), []).append(pattern)
+
+    def _add(self, family: Family, half: Poly) -> None:
+        self.families.setdefault(family._replace(shape=half.shape), {})[half] = None
+
+    # Reading terms
 
     def read(self, poly: Poly, any_sign: bool = False) -> None:
         for (scalars, word), coefficient in poly.terms.items():
-            sign = 0 if any_sign else coefficient
-            self._read_word(sign, scalars, word.translate(self._symmetric), poly.side, None)
-            for char in dict.fromkeys(scalars if poly.shape == SCALAR and not word else ""):
-                letter, rest = self.ring.letters[char], scalars.replace(char, "", 1)
+            term = _Term(0 if any_sign else coefficient, scalars, self._plain(word), poly.side)
+            self._read_word(term)
+            for char in dict.fromkeys(scalars) if poly.shape == SCALAR and not word else ():
+                letter = self.ring.letters[char]
+                rest = term._replace(scalars=scalars.replace(char, "", 1), traced=True)
                 if letter.kind == "trace" and letter.argument.shape != SCALAR:
-                    self._read_cycle(sign, rest, word_of(letter.argument))
+                    self._read_cycle(rest, self._closed_word(char))
                 elif letter.kind == "dimension":
-                    size = Size((letter.argument,))
-                    self._read_word(sign, rest, "", size, size)
+                    self._read_word(rest._replace(side=Size((letter.argument,))))
 
-    def _read_cycle(self, sign: Coefficient, scalars: str, cycle: str) -> None:
+    def _read_cycle(self, term: _Term, cycle: str) -> None:
         """Opposite the middle there may be a second semidefinite letter."""
-        ring, cycle = self.ring, cycle.translate(self._symmetric)
         for start in range(len(cycle)):
             word = cycle[start:] + cycle[:start]
-            size = ring.letters[word[0]].shape[0]
-            self._read_word(sign, scalars, word, size, size)
+            turned = term._replace(word=word, side=self.ring.letters[word[0]].shape[0])
+            self._read_word(turned)
             inner = word[1:]
-            mirrored = self.known.mirror(inner) == inner
-            if len(inner) > 0 and mirrored and (outer := letter_psd(self.known, word[0])):
-                self._outer, beside = self._through_inverse(outer, ring.identity(size))
-                end = word_of(beside)
-                self._read_word(sign, scalars, end + inner + end, size, size)
-                self._outer = None
+            is_square = inner and self.known.mirror(inner) == inner
+            if is_square and (outer := letter_psd(self.known, word[0])):
+                outer, end = self._through_inverse(outer, self.ring.identity(turned.side))
+                inner = word_of(end) + inner + word_of(end)
+                self._read_word(turned._replace(word=inner, outer=outer))
 
-    def _read_word(
-        self, sign: Coefficient, scalars: str, word: str, size: Size, traced: Size | None
-    ) -> None:
-        ring, depth = self.ring, 0
-        while True:
-            inner, half = (
-                word[depth : len(word) - depth],
-                ring.word(word[len(word) - depth :], size),
-            )
+    def _read_word(self, term: _Term) -> None:
+        """Peels matching letters off both ends, and tries what is left as a middle."""
+        word = term.word
+        for depth in range(len(word) // 2 + 1):
+            inner = word[depth : len(word) - depth]
+            half = self.ring.word(word[len(word) - depth :], term.side)
             if not inner:
-                self._offer(sign, scalars, None, half, traced, self._opens(scalars, word, half))
-            elif len(inner) == 1 and (sign >= 0 or self._scalar_patterns):
-                if middle := letter_psd(self.known, inner):
-                    self._offer(sign, scalars, *self._through_inverse(middle, half), traced)
-            if not inner and half.shape[0] == ONE:
-                self._read_scalars(sign, scalars, word, depth, size, traced)
+                opened = half.shape[0] == ONE and self._read_scalars(term, depth)
+                self._offer(term, None, half, opened)
+            may_weigh = len(inner) == 1 and (term.sign >= 0 or self._scalar_patterns)
+            if may_weigh and (middle := letter_psd(self.known, inner)):
+                self._offer(term, *self._through_inverse(middle, half))
             for pattern in self._patterns.get(inner, ()):
-                rest = divide(scalars, pattern.scalars)
-                if rest is not None and pattern.block.shape[1] == half.shape[0]:
-                    w = pattern.block @ half
-                    if self._may_use(pattern, w):
-                        self._offer(sign * pattern.coefficient, rest, pattern.middle, w, traced)
-            if len(inner) < 2 or inner[0] != self.known.mirror(inner[-1]):
+                rest = divide(term.scalars, pattern.scalars)
+                fits = rest is not None and pattern.block.shape[1] == half.shape[0]
+                if fits and self._may_use(pattern, w := pattern.block @ half):
+                    left = term._replace(sign=term.sign * pattern.sign, scalars=rest or "")
+                    self._offer(left, pattern.middle, w)
+            if inner[:1] != self.known.mirror(inner[-1:]):
                 return
-            depth += 1
 
-    def _read_scalars(
-        self,
-        sign: Coefficient,
-        scalars: str,
-        word: str,
-        depth: int,
-        size: Size,
-        traced: Size | None,
-    ) -> None:
-        """Where the middle is 1 wide, a 1 x 1 word among the scalars may stand in it."""
-        for char in dict.fromkeys(scalars):
-            letter = self.ring.letters[char]
-            if letter.kind == "trace" and letter.argument.shape == SCALAR:
-                closed = word_of(letter.argument).translate(self._symmetric)
-                opened = word[:depth] + closed + word[depth:]
-                self._read_word(sign, scalars.replace(char, "", 1), opened, size, traced)
+    def _read_scalars(self, term: _Term, depth: int) -> bool:
+        """Where the middle is 1 wide, a 1 x 1 word among the scalars may stand in it.
 
-    def _opens(self, scalars: str, word: str, half: Poly) -> bool:
-        """Whether the one trace among the scalars is better read as a square than as a weight."""
-        letters = [self.ring.letters[char] for char in scalars if scalars.count(char) % 2]
-        traces = [letter.argument for letter in letters if letter.kind == "trace"]
-        if len(traces) != 1 or half.shape[0] != ONE or (word and traces[0].shape != SCALAR):
-            return False
-        closed = word_of(traces[0]).translate(self._symmetric)
+        Returns whether the one trace there is better read as a square than as a weight.
+        """
+        letters, word = self.ring.letters, term.word
+        traces = [char for char in dict.fromkeys(term.scalars) if letters[char].kind == "trace"]
+        narrow = [char for char in traces if letters[char].argument.shape == SCALAR]
+        for char in narrow:
+            opened = word[:depth] + self._closed_word(char) + word[depth:]
+            self._read_word(term._replace(scalars=term.scalars.replace(char, "", 1), word=opened))
+        odd = [char for char in traces if term.scalars.count(char) % 2]
+        closed = (
+            self._closed_word(odd[0]) if len(odd) == 1 and (odd[0] in narrow or not word) else ""
+        )
         return len(closed) > 1 and closed == self.known.mirror(closed)
 
     def _may_use(self, pattern: _Pattern, w: Poly) -> bool:
@@ -176,107 +175,83 @@ class Halves:
         return all(word in words for _, word in (w.T @ pattern.middle.poly @ w).terms)
 
     def _through_inverse(self, middle: Lemma, half: Poly) -> tuple[Lemma, Poly]:
-        """`W' M^-1 W` is a square in `M` too. Where both occur, one family holds their cross terms."""
-        inverse = self.known.inverses.get(char_of(middle.poly))
-        if inverse and char_of(inverse.matrix) in self._symbols:
-            direct = letter_psd(self.known, char_of(inverse.matrix))
-            if direct and self.reduced:
-                return direct, middle.poly @ half
-        return middle, half
+        """`W' M^-1 W` is a square in `M` too. Where both occur, one family has the cross terms."""
+        inverse = self.known.inverses.get(char_of(middle.poly)) if self.reduced else None
+        char = char_of(inverse.matrix) if inverse else ""
+        direct = char in self._in_play and letter_psd(self.known, char)
+        return (direct, middle.poly @ half) if direct else (middle, half)
 
-    def _offer(
-        self,
-        sign: Coefficient,
-        scalars: str,
-        middle: Lemma | None,
-        half: Poly,
-        traced: Size | None,
-        opened: bool = False,
-    ) -> None:
-        plain = None if sign < 0 or opened else self._square_part(scalars)
-        for factors, root in (*([plain] if plain else ()), *self._weights(sign, scalars)):
-            family = Family(factors, middle, traced, half.shape[0], self._outer)
-            scalar = Poly(self.ring, SCALAR, {(root, ""): 1})
-            self.families.setdefault(family, {})[half * scalar if root else half] = None
-
-    def _weights(self, sign: Coefficient, scalars: str) -> Iterator[tuple[tuple[Lemma, ...], str]]:
-        """Ways to read the scalars as a term of a nonnegative sum, times `_square_part`."""
-        for pattern in self._scalar_patterns:
-            rest = divide(scalars, pattern.scalars)
-            if rest is None or sign * pattern.coefficient < 0:
-                continue
-            if (pattern.scalars or not pattern.whole_only) and (part := self._square_part(rest)):
-                yield (*part[0], pattern.middle), part[1]
-
-    def _square_part(self, scalars: str) -> tuple[tuple[Lemma, ...], str] | None:
-        """The scalars as nonnegative factors times a square."""
-        odd, root = "", ""
-        for char, power in Counter(scalars).items():
-            root += char * (power // 2)
-            if power % 2:
+    def _offer(self, term: _Term, middle: Lemma | None, half: Poly, opened: bool = False) -> None:
+        """Reads the scalars as a square times nonnegative factors, of which one may be a sum."""
+        readings = [((), term.scalars)] if term.sign >= 0 and not opened else []
+        for sums, scalars in (*readings, *self._sums_among(term, half)):
+            odd, root = odd_and_root(scalars)
+            for char in odd if self.reduced else ():
                 # 1/s is s times a square: so s and 1/s fall in one family.
-                inverse = self.known.inverses.get(char)
-                direct = inverse and self.reduced and char_of(inverse.matrix)
-                odd, root = (odd + direct, root + char) if direct else (odd + char, root)
-        factors = scalar_signs(self.known, odd)
-        return None if factors is None else (factors, "".join(sorted(root)))
+                if char in self.known.inverses and (s := char_of(self.known.inverses[char].matrix)):
+                    odd, root = odd.replace(char, s), root + char
+            if (factors := scalar_signs(self.known, odd)) is not None:
+                family = Family((*factors, *sums), middle, half.shape, term.traced, term.outer)
+                self._add(family, half * Poly(self.ring, SCALAR, {("".join(sorted(root)), ""): 1}))
+
+    def _sums_among(self, term: _Term, half: Poly) -> Iterator[tuple[tuple[Lemma, ...], str]]:
+        for pattern in self._scalar_patterns:
+            rest = divide(term.scalars, pattern.scalars)
+            in_play = not self._in_play.isdisjoint(pattern.middle.poly.letters)
+            is_relevant = in_play or (half.is_scalar and not pattern.whole_only)
+            if is_relevant and rest is not None and term.sign * pattern.sign >= 0:
+                yield (pattern.middle,), rest
+
+    # More halves, for when those do not suffice
 
     def read_leftovers(self) -> None:
-        """What a sum in the middle subtracts, and the goal does not, other squares must add back."""
-        for (factors, middle, *_), halves in list(self.families.items()):
-            sums = [lemma for lemma in (*factors, middle) if lemma and len(lemma.poly.terms) > 1]
-            for half in list(halves) if sums else ():
-                square = congruence(middle, half, *factors).poly
-                if square.shape == self.goal.shape:
-                    extra = {m: -c for m, c in square.terms.items() if m not in self.goal.terms}
-                    self.read(Poly(self.ring, square.shape, extra))
-
-    def enrich(self, *polys: Poly) -> None:
-        """Adds the halves that cancellation may have hidden: the ends of all terms."""
-        ring, side = self.ring, self.goal.side
-        ends = {ring.identity(side): None}
-        for poly in polys:
-            self.read(poly, any_sign=True)
-            for _, word in poly.terms:
-                for length in range(1, len(word) + 1):
-                    ends[ring.word(word[-length:])] = None
-        short = sorted(ends, key=lambda end: len(word_of(end)))[:MAX_EXTRA_HALVES]
-        for family, halves in self.families.items():
-            inverted = family.middle and ring.letters.get(char_of(family.middle.poly))
-            rows = family.rows
-            for end in short if family.traced is None else ():
-                if end.shape[0] == rows:
-                    is_inverse = inverted and inverted.kind == "pinv"
-                    halves[inverted.argument @ end if is_inverse else end] = None  # type: ignore[union-attr]
-                elif family.middle:
-                    blocks = self.known.ideal.embeddings(rows)
-                    halves.update({e @ end: None for e in blocks if e.shape[1] == end.shape[0]})
+        """What a sum in the middle has, and the goal has not, other squares must cancel."""
+        for family, halves in list(self.families.items()):
+            has_sum = any(p and len(p.poly.terms) > 1 for p in (*family.factors, family.middle))
+            for half in list(halves) if has_sum and not family.traced else ():
+                square = congruence(family.middle, half, *family.factors).poly
+                extra = {m: -c for m, c in square.terms.items() if m not in self.goal.terms}
+                self.read(Poly(self.ring, square.shape, extra))
 
     def expand_inverses(self) -> None:
         """`W' M^+ W` is also `(M^+ W)' M (M^+ W)`, and so a sum of the squares that make up `M`."""
         ring = self.ring
-        for char in self.goal.letters:
-            letter = ring.letters[char]
-            for (scalars, word), coefficient in (
-                self.goal.terms.items() if letter.kind == "pinv" else ()
-            ):
-                if word.count(char) == 1 and word == self.known.mirror(word):
-                    half = ring.word(word[len(word) // 2 :])
-                    weight = Poly(ring, SCALAR, {(scalars, ""): coefficient})
+        for scalars, word in self.goal.terms:
+            if len(word) % 2 and word == self.known.mirror(word):
+                half, letter = ring.word(word[len(word) // 2 :]), ring.letters[word[len(word) // 2]]
+                if letter.kind == "pinv":
+                    weight = Poly(ring, SCALAR, {(scalars, ""): 1})
                     self.read(half.T @ letter.argument @ half * weight, any_sign=True)
 
+    def enrich(self, *polys: Poly) -> None:
+        """Adds the halves that cancellation may have hidden: the ends of all terms."""
+        ring, ends = self.ring, {"": None}
+        for poly in polys:
+            self.read(poly, any_sign=True)
+            ends.update(
+                {word[i:]: None for _, word in poly.terms for i in reversed(range(len(word)))}
+            )
+        short = [ring.word(end, self.goal.side) for end in sorted(ends, key=len)[:MAX_EXTRA_HALVES]]
+        for family in [family for family in self.families if not family.traced]:
+            rows = family.shape[0]
+            letter = ring.letters.get(char_of(family.middle.poly)) if family.middle else None
+            fronts = [letter.argument if letter and letter.kind == "pinv" else ring.identity(rows)]
+            if family.middle and rows in self.known.ideal.partitions:
+                fronts += self.known.ideal.embeddings(rows)
+            for end in short:
+                for front in fronts:
+                    if front.shape[1] == end.shape[0]:
+                        self._add(family, front @ end)
+
     def widen(self) -> None:
-        """Adds every known middle for the halves found so far, and products of scalar hypotheses."""
-        found = {h: f for f, halves in self.families.items() for h in halves if f.traced is None}
-        found.setdefault(self.ring.identity(self.goal.side), Family((), None, None, self.goal.side))
+        """Adds every known middle for the halves so far, and products of scalar hypotheses."""
+        plain = Family((), None, self.goal.shape)
+        found = {h: f for f, halves in self.families.items() for h in halves if not f.traced}
+        found.setdefault(self.ring.identity(self.goal.side), plain)
         for half, family in list(found.items())[:MAX_EXTRA_HALVES]:
             for middle, w in middles_for(self.known, half):
-                self.families.setdefault(family._replace(middle=middle, rows=w.shape[0]), {})[w] = (
-                    None
-                )
-        if self.goal.shape == SCALAR:
-            scalars = [lemma for lemma in self.known.hypotheses if lemma.poly.is_scalar][-8:]
-            for count in (1, 2):
-                for factors in combinations_with_replacement(scalars, count):
-                    family = self.families.setdefault(Family(factors, None, None, ONE), {})
-                    family[self.ring.identity(ONE)] = None
+                self._add(family._replace(middle=middle), w)
+        scalars = [lemma for lemma in self.known.hypotheses if lemma.poly.is_scalar]
+        for count in (1, 2) if self.goal.shape == SCALAR else ():
+            for factors in combinations_with_replacement(scalars[-MAX_SCALAR_HYPOTHESES:], count):
+                self._add(plain._replace(factors=factors), self.ring.identity(ONE))

@@ -89,8 +89,8 @@ class Ideal(Rewriter):
         self._completeness[size] = make_rule(whole, ("", ""))
         for char in list(self.met):
             self._split(char)
-        for part in self.ring.partition(parts):
-            self.meet(part)
+        for embedding in self.ring.partition(parts):
+            self.meet(embedding)
         return True
 
     def _relate_crossing(self, parts: list[Size]) -> None:
@@ -158,7 +158,7 @@ class Ideal(Rewriter):
     def _fallback(self, word: str, shape: Shape) -> Match | None:
         if not word:
             rule = self._completeness.get(shape[0])
-            return rule and (rule, "", "", "")
+            return (rule, "", "", "") if rule else None
         if self._narrow.isdisjoint(word):
             return None
         start = -1

@@ -10,7 +10,7 @@ from schur import exact, tree
 from schur.kernel.theorem import has_history
 from schur.language import shapes
 from schur.prover.relations import conserved_equations
-from schur.tree import ONE, SCALAR, Expr, Given, Name
+from schur.tree import ONE, Expr, Given, Name
 
 PROBES = (("ordinary", 2), ("singular", 1), ("ordinary", 0))
 """The regime and the number of rounds of each instance."""
@@ -29,8 +29,8 @@ class Guess:
         return (*self.laws[:1], *self.facts)
 
     def without(self, relation: tree.Relation) -> Guess:
-        facts = tuple(fact for fact in self.facts if fact is not relation)
-        return replace(self, facts=facts, laws=tuple(x for x in self.laws if x is not relation))
+        facts = tuple(fact for fact in self.facts if fact != relation)
+        return replace(self, facts=facts, laws=tuple(x for x in self.laws if x != relation))
 
 
 def guess_invariants(program: tree.Program, thorough: bool) -> dict[int, Guess]:

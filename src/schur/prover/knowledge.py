@@ -130,9 +130,9 @@ class Knowledge(ABC):
             rest: Terms = {(s.replace(unknown, "", 1), ""): c for s, c in terms.items()}
             shared = not unknown or word or all(unknown in s for s in terms)
             coefficient = Poly(self.ring, SCALAR, rest)
-            if shared and (word or unknown) and len(coefficient.terms) <= 3:
-                if not any(c in self.inverses or c == unknown for c in coefficient.letters):
-                    self.invert(coefficient, QUICK)
+            is_new = not any(c in self.inverses or c == unknown for c in coefficient.letters)
+            if shared and (word or unknown) and is_new and len(coefficient.terms) <= 3:
+                self.invert(coefficient, QUICK)
 
     def given_determinants(self) -> list[str]:
         """Those that the hypotheses and the earlier claims mention."""
@@ -156,9 +156,9 @@ class Knowledge(ABC):
         for char in reversed(equation.letters):
             letter = self.ring.letters[char]
             fits = letter.kind == "pinv" and letter.shape[0] == equation.shape[0]
-            if fits and len(equation.terms) == len(letter.argument.terms) + 1:
-                if left_invertible(letter.argument).poly == equation:
-                    return letter.argument
+            fits = fits and len(equation.terms) == len(letter.argument.terms) + 1
+            if fits and left_invertible(letter.argument).poly == equation:
+                return letter.argument
         return None
 
     def learn_zero(self, equation: Lemma) -> None:
@@ -191,11 +191,16 @@ class Knowledge(ABC):
             self.inverses[char_of(letter)] = inverse
             self.equations[left.poly] = left
             if rules:
-                if matrix != matrix.T and (symmetric := self.by_reduction(matrix.T - matrix)):
-                    self.ideal.add(by("equal_arguments", "pinv", matrix.T, symmetric))
+                self.learn_inverse_symmetry(matrix)
                 self.ideal.add(left)
                 self.ideal.add(right)
         return self.inverses[char_of(letter)]
+
+    def learn_inverse_symmetry(self, matrix: Poly) -> None:
+        """The normal form knows it only of a matrix that is symmetric as written."""
+        may_be = matrix.shape[0] == matrix.shape[1] and matrix != matrix.T
+        if may_be and (symmetric := self.by_reduction(matrix.T - matrix)):
+            self.ideal.add(by("equal_arguments", "pinv", matrix.T, symmetric))
 
     def learn_psd(self, lemma: Lemma, given: bool) -> None:
         """What is derived is a last resort: a sum of squares says more about the null space."""

@@ -31,7 +31,7 @@ class Lemma:
 Square = tuple[Coefficient, tuple[Lemma, ...], Lemma | None, Poly]
 """`c W' P W`: a weight, nonnegative scalars, a semidefinite middle or the identity, and `W`."""
 Rewrite = tuple[Coefficient, str, str, Lemma, str]
-"""A multiple of an equation: a rational, scalars, a word to its left, itself, a word to its right."""
+"""A multiple of an equation: a rational, scalars, the word to its left, itself, the other word."""
 
 
 class Rewritten(Lemma):

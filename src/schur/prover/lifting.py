@@ -7,7 +7,6 @@ gives a lower bound, and the goal's cross terms show which.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from schur.prover.ideal import char_of
 from schur.prover.knowledge import NORMAL, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, negate, shift, sum_psd
 from schur.prover.linear import ratio
-from schur.prover.middles import inverse_symmetry, letter_psd, sandwich, scalar_signs
+from schur.prover.middles import inverse_symmetry, letter_psd, odd_and_root, sandwich, scalar_signs
 from schur.prover.rewriting import divide
 from schur.tree import ONE, SCALAR
 
@@ -34,7 +33,8 @@ class _InverseSquare(NamedTuple):
 
 def lift(known: Knowledge, goal: Poly) -> tuple[Poly, Lemma | None]:
     """The goal without subtracted inverses, and `goal - lifted = 0` if there were any."""
-    ring, links = known.ring, []
+    ring = known.ring
+    links: list[Lemma] = []
     while len(links) < MAX_LIFTS and (found := next(_inverse_squares(known, -goal), None)):
         weight, b, x, semidefinite = found
         known.budget.spend(len(goal.terms))
@@ -55,63 +55,65 @@ def lift(known: Knowledge, goal: Poly) -> tuple[Poly, Lemma | None]:
 
 
 def lower_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
-    """Proves the goal with one added inverse replaced by its tangent."""
-    for weight, b, x, semidefinite in _inverse_squares(known, goal):
-        (((scalars, _), coefficient),) = weight.terms.items()
-        z, matrix = _point_of_contact(known, goal, b * weight, char_of(x)), semidefinite.poly
-        middle, factors = letter_psd(known, char_of(x)), scalar_signs(known, scalars)
-        if not z.terms or not middle or factors is None:
-            continue
-        gap = b - matrix @ z
-        square = by("squares", (coefficient, factors, middle, gap))
-        tangent = (b.T @ x @ b - z.T @ b - gap.T @ z) * weight
-        if char_of(x) in (goal - tangent).letters:
-            continue
-        if inverse := known.inverse_of(matrix):
-            equation: Lemma | None = combine(
-                (gap.T * weight, inverse.left, z),
-                (z.T * weight, by("symmetry", semidefinite), x @ b),
-                (z.T * weight, inverse.right, b),
-            )
-        else:
-            equation = known.prove_zero(tangent - square.poly, min(effort, NORMAL))
-        if equation and (rest := known.prove_psd(goal - tangent, min(effort, NORMAL))):
-            return shift(sum_psd(rest, square), equation)
+    """Proves the goal with one added inverse replaced by a tangent to it."""
+    for added in _inverse_squares(known, goal):
+        for z in _points_of_contact(known, goal, added):
+            if z.terms and (lemma := _by_tangent(known, goal, added, z, min(effort, NORMAL))):
+                return lemma
     return None
 
 
-def _point_of_contact(known: Knowledge, goal: Poly, b: Poly, char: str) -> Poly:
-    """A `Z`, made of halves of the goal's squares, for which it has `-B' Z` or part of `Z' M Z`."""
-    ring, matrix = known.ring, known.ring.letters[char].argument
-    terms = {
-        (scalars, word.translate(known.ideal.symmetric)): coefficient
-        for (scalars, word), coefficient in goal.terms.items()
-        if char not in scalars + word
-    }
+def _by_tangent(
+    known: Knowledge, goal: Poly, added: _InverseSquare, z: Poly, effort: int
+) -> Lemma | None:
+    weight, b, x, semidefinite = added
+    (((scalars, _), coefficient),) = weight.terms.items()
+    gap = b - semidefinite.poly @ z
+    excess = (b.T @ x @ b - z.T @ b - gap.T @ z) * weight
+    middle, factors = letter_psd(known, char_of(x)), scalar_signs(known, scalars)
+    if not middle or factors is None or char_of(x) in (goal - excess).letters:
+        return None
+    square = by("squares", (coefficient, factors, middle, gap))
+    if inverse := known.inverse_of(semidefinite.poly):
+        equation: Lemma | None = combine(
+            (gap.T * weight, inverse.left, z),
+            (z.T * weight, by("symmetry", semidefinite), x @ b),
+            (z.T * weight, inverse.right, b),
+        )
+    else:
+        equation = known.prove_zero(excess - square.poly, effort)
+    rest = equation and known.prove_psd(goal - excess, effort)
+    return shift(sum_psd(rest, square), equation) if rest and equation else None
+
+
+def _points_of_contact(known: Knowledge, goal: Poly, added: _InverseSquare) -> Iterator[Poly]:
+    """A `Z`, of halves of the goal's squares, for which it has `-B' Z`, or part of `Z' M Z`."""
+    ring, b = known.ring, added.b * added.weight
+    terms = {m: c for m, c in goal.terms.items() if char_of(added.x) not in "".join(m)}
     halves = {
         word[len(word) - k :]
         for _, word in terms
         for k in range(len(word) // 2 + 1)
         if word[:k] == known.mirror(word[len(word) - k :])
     }
-    found: Terms = {}
+    crossing: Terms = {}
     for (own_scalars, own), unit in sorted(b.terms.items(), key=lambda term: -len(term[0][1])):
         block = own[0] if own[:1] in ring.embeddings else ""
         start = known.mirror(own[len(block) :])
         for (scalars, word), coefficient in terms.items():
             rest, half = divide(scalars, own_scalars), word[len(start) :]
-            if rest is not None and word.startswith(start) and half in halves:
+            if rest is None or not word.startswith(start) or half not in halves:
+                continue
+            placed = ring.concat(block, half)
+            if placed is not None and ring.word(placed, goal.side).shape == b.shape:
                 is_square = word == known.mirror(word)
-                placed = ring.concat(block, half)
-                if placed is not None and ring.word(placed, goal.side).shape == b.shape:
-                    found.setdefault((rest, placed), ratio(-coefficient, unit * (1 + is_square)))
+                crossing.setdefault((rest, placed), ratio(-coefficient, unit * (1 + is_square)))
         if not block:
             break
-    for half in sorted(halves) if not found else ():
-        z = ring.word(half, goal.side)
-        if z.shape == b.shape and not terms.keys().isdisjoint((z.T @ matrix @ z).terms):
-            found["", half] = 1
-    return Poly(ring, b.shape, found)
+    yield Poly(ring, b.shape, crossing)
+    fitting = [z for half in sorted(halves) if (z := ring.word(half, goal.side)).shape == b.shape]
+    matrix = added.semidefinite.poly
+    yield ring.total(b.shape, (z for z in fitting if terms.keys() & (z.T @ matrix @ z).terms))
 
 
 def _inverse_squares(known: Knowledge, goal: Poly) -> Iterator[_InverseSquare]:
@@ -129,9 +131,7 @@ def _inverse_squares(known: Knowledge, goal: Poly) -> Iterator[_InverseSquare]:
         if not pivot or not (semidefinite := known.prove_psd(letter.argument, NORMAL)):
             continue
         coefficient, scalars, left, right = pivot
-        counts = Counter(scalars)
-        root = "".join(c * (power // 2) for c, power in counts.items())
-        odd = "".join(c for c, power in counts.items() if power % 2)
+        odd, root = odd_and_root(scalars)
         terms: Terms = {}
         for other, other_scalars, other_left, other_right in splits:
             rest = divide(other_scalars, commute(odd, root))

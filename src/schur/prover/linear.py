@@ -1,4 +1,4 @@
-"""Exact sparse linear algebra: dependencies among vectors, and sums of squares of quadratic forms."""
+"""Exact sparse linear algebra: dependencies among vectors, and quadratic forms as squares."""
 
 from __future__ import annotations
 
@@ -35,8 +35,9 @@ class Span(Generic[Label]):
         self._rows: list[tuple[Any, Vector, Vector]] = []
 
     def express(self, vector: Mapping[Any, Coefficient]) -> tuple[Vector, dict[Label, Coefficient]]:
-        """What is left of `vector`, which is `vector` plus that combination of the labelled ones."""
-        rest, combination = dict(vector), {}  # type: Vector, Vector
+        """The remainder, and the combination that was added to `vector` to leave it."""
+        rest = dict(vector)
+        combination: Vector = {}
         for pivot, row, origin in self._rows:
             if pivot in rest:
                 factor = -ratio(rest[pivot], row[pivot])

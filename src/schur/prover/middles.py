@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from schur.kernel.ring import Poly
@@ -36,6 +37,12 @@ def letter_psd(known: Knowledge, char: str) -> Lemma | None:
         known.semidefinite[poly] = lemma
         known.ideal.add(by("symmetry", lemma))
     return lemma
+
+
+def odd_and_root(scalars: str) -> tuple[str, str]:
+    """The product as `odd root^2`."""
+    powers = Counter(scalars).items()
+    return "".join(c for c, k in powers if k % 2), "".join(c * (k // 2) for c, k in powers)
 
 
 def scalar_signs(known: Knowledge, scalars: str) -> tuple[Lemma, ...] | None:

@@ -1,4 +1,4 @@
-"""One argument for invertibility, rank and ranges: let `x = I - M^+ M`, and see what `M x = 0` gives.
+"""One argument for invertibility, rank and ranges: see what `M x = 0` gives for `x = I - M^+ M`.
 
 Its engine is that a sum of semidefinite terms vanishes only if each does.
 """
@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import islice
 from operator import mul
 
-from schur.kernel.ring import Poly
+from schur.kernel.ring import Poly, Terms
 from schur.prover.determinants import relate_determinants
 from schur.prover.ideal import char_of, word_of
 from schur.prover.knowledge import QUICK, Knowledge
@@ -70,7 +70,8 @@ def _signed(known: Knowledge, matrix: Poly, effort: int) -> Lemma | None:
 
 def _front(poly: Poly, x: Poly) -> Poly | None:
     """The `F` with `poly = F x`."""
-    char, terms = char_of(x), {}  # type: str, Terms
+    char = char_of(x)
+    terms: Terms = {}
     for (scalars, word), coefficient in poly.terms.items():
         if char not in (scalars if x.is_scalar else word[-1:]):
             return None

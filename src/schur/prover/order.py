@@ -67,7 +67,8 @@ def _gram(known: Knowledge, goal: Poly, reduced: bool, effort: int = QUICK) -> L
     """From ever larger families of squares."""
     sources = [goal, known.ideal.reduce(goal)[0]] if reduced else [goal]
     halves, size = Halves(known, goal, reduced), -1
-    stages = [*(partial(halves.read, source) for source in sources), halves.read_leftovers]
+    stages: list[Callable[[], None]] = [partial(halves.read, source) for source in sources]
+    stages.append(halves.read_leftovers)
     if effort == DEEP:
         stages += [halves.expand_inverses, partial(halves.enrich, *sources), halves.widen]
     for grow in stages:
@@ -101,7 +102,7 @@ def _prepare(known: Knowledge, goal: Poly, effort: int) -> None:
     for char in [c for c in known.ideal.met if ring.letters[c].kind == "dimension"]:
         size = ring.identity(Size((ring.letters[char].argument,)))
         known.learn_psd(by("dimension", size), given=True)
-    if known.letters_below(goal, "dimension"):
+    if not goal.letters or known.letters_below(goal, "dimension"):
         _order_dimensions(known)
     known.complete(COMPLETION_STEPS[effort])
 
@@ -249,10 +250,7 @@ def _opened(known: Knowledge, cycles: list[tuple[Poly, str, Size]], cut: str) ->
 def _by_cauchy_schwarz(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     """`b G1 + G0 = b (G1 + b^+ G0)`, for a nonnegative `b` that multiplies each positive term."""
     ring = known.ring
-    if goal.shape == SCALAR:
-        scalar = ring.as_scalar(goal)
-    else:
-        scalar = goal
+    scalar = ring.as_scalar(goal) if goal.shape == SCALAR else goal
     positive = [scalars for (scalars, _), c in scalar.terms.items() if c > 0]
     for char in dict.fromkeys(positive[0] if positive else ""):
         everywhere = all(char in scalars for scalars in positive)

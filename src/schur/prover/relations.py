@@ -37,7 +37,8 @@ def conserved_equations(
 ) -> Iterator[tree.Relation]:
     """The shortest relations that mention a state and hold after the loop that ends `prefix`."""
     dims = {name: 3 for s in prefix.statements if isinstance(s, tree.Dims) for name in s.names}
-    names, rows = (*constants, *states), []
+    names = (*constants, *states)
+    rows: list[Samples] = []
     for instance in islice(exact.instances(prefix, None, dims=dims, rounds=2), INSTANCES):
         try:
             model = exact.Evaluation(prefix, None, instance)

@@ -164,7 +164,8 @@ class Rewriter:
 
     def _reduce(self, terms: Terms, shape: Shape, rewrites: list[Rewrite]) -> Terms:
         key, concat, matches = self.key, self.ring.concat, self._matches
-        pending, normal = dict(terms), {}  # type: Terms, Terms
+        pending = dict(terms)
+        normal: Terms = {}
         order = sorted(map(key, pending))
         self.budget.spend(len(order) + 1)
         while order:
@@ -210,7 +211,7 @@ class Rewriter:
         lead = alone or lead
         scale = normal[lead]
         poly = Poly(self.ring, shape, {m: ratio(c, scale) for m, c in normal.items()})
-        lemma = Rewritten(poly, [(ratio(-c, scale), *rest) for c, *rest in rewrites])  # type: ignore[misc]
+        lemma = Rewritten(poly, [(ratio(-r[0], scale), *r[1:]) for r in rewrites])
         if (parts := self._decompose(lemma)) is not None:
             for part in parts:
                 self.add(part, eliminable)

@@ -47,7 +47,7 @@ def explore(
 
 
 def _maximise_least_eigenvalue(stacks: list[Array]) -> tuple[Array, float]:
-    """Follows the central path of: maximise t where each `Q(x) - t I >= 0`, with a bound on traces."""
+    """Follows the central path to the greatest t with each `Q(x) >= t I`, and bounded traces."""
     start = min(np.linalg.eigvalsh(stack[0])[0] for stack in stacks) - 1
     traces = sum(np.trace(stack, axis1=1, axis2=2) for stack in stacks)
     room = -np.append(traces, 0).reshape(-1, 1, 1)
@@ -66,7 +66,7 @@ def _maximise_least_eigenvalue(stacks: list[Array]) -> tuple[Array, float]:
                 gradient += np.trace(whitened, axis1=1, axis2=2)
                 rows.append(whitened.reshape(len(x), -1))
             gradient[-1] += pull
-            triangle = np.linalg.qr(np.hstack(rows).T, mode="r")
+            triangle = np.asarray(np.linalg.qr(np.hstack(rows).T, mode="r"))
             half_step = np.linalg.solve(triangle.T, gradient)
             decrement = float(np.linalg.norm(half_step))
             x = x + np.linalg.solve(triangle, half_step) / (1 + decrement)

@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Container, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any
 
 from schur import tree
 from schur.kernel import Checked
-from schur.kernel.ledger import Unproved
 from schur.kernel.theorem import check
 from schur.prover.advisor import Advisor, Strategy
-from schur.prover.budget import Exhausted
 from schur.prover.encoding import encode
 from schur.prover.invariants import Guess, guess_invariants
 from schur.prover.knowledge import DEEP, NORMAL, QUICK
 
-LONG_CHAIN = 4
+LONG_CHAIN = 3
 MANY_OBSERVATIONS = 3
 MAX_RESTARTS = 12
-MAX_SHOWN_TERMS = 300
 EFFORTS = (QUICK, NORMAL, DEEP)
 
 
@@ -32,28 +28,12 @@ class Attempt:
     checked: Checked
     advisor: Advisor
     lemmas: dict[str, Any]
+    dropped: Mapping[tree.Relation, Attempt] = field(default_factory=dict)
+    """For each guessed invariant that was given up, the run in which it failed."""
 
     @property
     def score(self) -> int:
         return sum(outcome.proved for outcome in self.checked.outcomes) + self.checked.complete
-
-    def goal_left(self, place: int) -> str:
-        """What stopped the claim at that place, in the claim language; "" if it was no goal."""
-        fault = self.checked.outcomes[place].fault
-        if not isinstance(fault, Unproved) or len(fault.goal.poly.terms) > MAX_SHOWN_TERMS:
-            return ""
-        from schur.language.text import to_text
-        from schur.prover.spelling import Speller
-
-        known, lets = self.advisor.left_open[fault.goal]
-        goal = fault.goal
-        if known.inverted_in(goal.poly) is None:
-            known.budget.limit = known.budget.spent + MAX_SHOWN_TERMS**2
-            with suppress(Exhausted):
-                normal = known.ideal.reduce(goal.poly)[0]
-                if 0 < len(normal.terms) < len(goal.poly.terms):
-                    goal = replace(goal, poly=normal)
-        return to_text(Speller(known, lets).relation(goal))
 
     def certificate(self) -> dict[str, Any]:
         return encode(self.advisor.answers) | {"lemmas": self.lemmas}
@@ -63,21 +43,18 @@ def search(
     program: tree.Program, effort: int, hopeless: Container[int] = (), best: Attempt | None = None
 ) -> Attempt:
     """The best of `best` and this effort's runs. `hopeless` has the lines of false claims."""
+    claims = tree.claims(program.statements)
     has_loop = any(isinstance(statement, tree.Loop) for statement in program.statements)
     for thorough in (False, True) if has_loop and effort else (False,):
         guesses = guess_invariants(program, thorough)
         for strategy in strategies(program, effort):
-            attempt = run_until_stable(
-                program, guesses, partial(Advisor, program, strategy, hopeless=hopeless)
-            )
-            if not best or attempt.score >= best.score + (
-                attempt.advisor.strategy != Strategy(effort)
-            ):
+            advise = partial(Advisor, program, strategy, hopeless=hopeless)
+            attempt = run_until_stable(program, guesses, advise)
+            # Among equals the plainest run wins, since it shows the goal most as it was written.
+            if not best or attempt.score + (strategy == Strategy(effort)) > best.score:
                 best = attempt
-            claims = zip(tree.claims(program.statements), best.checked.outcomes, strict=True)
-            if best.checked.complete or (
-                hopeless and all(o.proved or c.line in hopeless for c, o in claims)
-            ):
+            failed = [c for c, o in zip(claims, best.checked.outcomes, strict=True) if not o.proved]
+            if best.checked.complete or (failed and all(c.line in hopeless for c in failed)):
                 return best
     assert best
     return best
@@ -100,7 +77,7 @@ def strategies(program: tree.Program, effort: int) -> Iterator[Strategy]:
     )
     plain = Strategy(effort)
     named, information = replace(plain, name_lets=True), replace(plain, information_form=True)
-    is_chain = max(depths.values(), default=0) >= LONG_CHAIN - 1
+    is_chain = max(depths.values(), default=0) >= LONG_CHAIN
     ordered = [named, plain] if is_chain else [plain, named] if depths else [plain]
     if observations > 1:
         ordered.insert(0 if observations >= MANY_OBSERVATIONS and not is_chain else 2, information)
@@ -115,19 +92,19 @@ def run_until_stable(
 ) -> Attempt:
     """Drops each guessed invariant that is not proved, and starts again."""
     guesses = dict(guesses)
+    dropped: dict[tree.Relation, Attempt] = {}
     for _ in range(MAX_RESTARTS):
         advisor = advise(guesses)
-        attempt = run(program, advisor)
-        stop, relation = advisor.ledger.statement, advisor.invariant
-        if not (isinstance(stop, tree.Loop) and relation and not attempt.checked.complete):
+        attempt = _run(program, advisor)
+        guess, relation = guesses.get(id(advisor.ledger.statement)), advisor.invariant
+        if attempt.checked.complete or not guess or relation not in guess.relations:
             break
-        if not any(relation is guessed for guessed in guesses[id(stop)].relations):
-            break
-        guesses[id(stop)] = guesses[id(stop)].without(relation)
-    return attempt
+        dropped[relation] = attempt
+        guesses[id(advisor.ledger.statement)] = guess.without(relation)
+    return replace(attempt, dropped=dropped)
 
 
-def run(program: tree.Program, advisor: Advisor) -> Attempt:
+def _run(program: tree.Program, advisor: Advisor) -> Attempt:
     lemmas: dict[str, Any] = {}
 
     def is_proved(use: tree.Use) -> bool:

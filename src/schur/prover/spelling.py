@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 
@@ -10,11 +11,13 @@ from schur import tree
 from schur.kernel.ring import Coefficient, Monomial, Poly, Terms
 from schur.kernel.rules import Fact
 from schur.language import shapes
+from schur.language.text import to_text
+from schur.prover.budget import Exhausted
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import Knowledge
 from schur.prover.linear import ratio
 from schur.prover.rewriting import divide
-from schur.tree import SCALAR, Expr, Size
+from schur.tree import ONE, SCALAR, Expr, Size
 
 MAX_FOLDED_TERMS = 300
 
@@ -37,7 +40,7 @@ class Speller:
             elif not char and any(map(any, value.terms)):
                 letter = self.ring.apply("name", value)
                 self.spellings[char_of(letter)] = tree.Name(value.shape, name)
-                self.lets += [(value, letter), (value.T, letter.T)]
+                self.lets += [(value.T, letter.T), (value, letter)]
                 if value.shape == SCALAR:
                     self.lets.append((self.ring.as_scalar(value), letter))
         self.lets.reverse()
@@ -51,6 +54,8 @@ class Speller:
                 self.expression(matrix), square if rows == columns else "full_column_rank"
             )
         poly = self._fold(poly)
+        if fact.kind == "zero" and all(c < 0 for c in poly.terms.values()):
+            poly = -poly
         left = Poly(self.ring, poly.shape, {m: c for m, c in poly.terms.items() if c > 0})
         sides = self._blocks(left), self._blocks(left - poly)
         return tree.Compare(sides[0], "=" if fact.kind == "zero" else ">=", sides[1])
@@ -97,25 +102,35 @@ class Speller:
         )
 
     def _sum(self, poly: Poly) -> Expr:
-        parts: list[tuple[Coefficient, Expr]] = []
-        while found := self._common_factor(poly):
+        """Terms keep their order, but that those which are added come first."""
+        place = {monomial: i for i, monomial in enumerate(poly.terms)}
+        parts: list[tuple[bool, int, Expr]] = []
+        is_symmetric = poly.shape != SCALAR and poly == poly.T
+        while found := self._common_factor(poly, is_symmetric):
             group, sign, product = found
-            parts.append((sign, product))
+            parts.append((sign < 0, min(map(place.__getitem__, group.terms)), product))
             poly = poly - group
-        ordered = sorted(poly.terms.items(), key=lambda term: len(term[0][1]))
-        parts[:0] = [(c, self._monomial(monomial, abs(c), poly.shape)) for monomial, c in ordered]
-        parts.sort(key=lambda part: part[0] < 0)
-        terms = [expr if sign > 0 else shapes.negate(expr) for sign, expr in parts]
+        for monomial, c in poly.terms.items():
+            is_offset = len(monomial[1]) == 1 and poly.shape[1] == ONE
+            parts.append(
+                (
+                    c < 0,
+                    -1 if is_offset else place[monomial],
+                    self._monomial(monomial, max(c, -c), poly.shape),
+                )
+            )
+        parts.sort(key=lambda part: part[:2])
+        terms = [shapes.negate(expr) if subtracted else expr for subtracted, _, expr in parts]
         return shapes.add(terms) if terms[1:] else terms[0] if terms else tree.Zero(poly.shape)
 
-    def _common_factor(self, poly: Poly) -> tuple[Poly, int, Expr] | None:
+    def _common_factor(self, poly: Poly, scalars_only: bool) -> tuple[Poly, int, Expr] | None:
         """The terms whose shared start, end or scalar saves the most letters if written once."""
         ring, best, most = self.ring, None, 0
         groups: dict[tuple[str, str], Terms] = {}
         for (scalars, word), coefficient in poly.terms.items():
             keys = [("start", word[:k]) for k in range(1, len(word) + 1)]
             keys += [("end", word[-k:]) for k in range(1, len(word) + 1)]
-            for key in (*keys, *(("scalar", char) for char in scalars)):
+            for key in (*([] if scalars_only else keys), *(("scalar", char) for char in scalars)):
                 groups.setdefault(key, {})[scalars, word] = coefficient
         for (side, text), terms in groups.items():
             bare = side != "scalar" and any(word == text for _, word in terms)
@@ -160,9 +175,22 @@ class Speller:
         divisors = (
             [shapes.number(Fraction(fraction.denominator))] if fraction.denominator > 1 else []
         )
-        divisors += map(self.expression, below)
+        divisors += map(self._argument, below)
         product = _product([*above, *factors])
         return shapes.divide(product, _product(divisors)) if divisors else product
+
+    def _argument(self, poly: Poly) -> Expr:
+        """As it was written, unless the rules shorten each of its terms without new letters."""
+        shorter = poly
+        with suppress(Exhausted):
+            shorter = self.known.ideal.reduce(poly)[0]
+        is_plain = set(shorter.letters) < set(poly.letters) and len(shorter.terms) == len(
+            poly.terms
+        )
+        return min(
+            map(self.expression, (poly, shorter) if is_plain else (poly,)),
+            key=lambda x: len(to_text(x)),
+        )
 
     def _letter(self, char: str) -> Expr:
         letter, flipped = self.ring.letters[char], self.ring.flip(char)
@@ -172,9 +200,9 @@ class Speller:
             return shapes.transpose(self._letter(flipped))
         match letter.kind:
             case "symbol":
-                name = tree.Name(letter.shape, letter.argument.rstrip("~"))
+                name = tree.Name(letter.shape, letter.argument.rstrip("~#"))
                 mean = shapes.negate(tree.Expectation(letter.shape, name))
-                return shapes.add([name, mean]) if letter.argument.endswith("~") else name
+                return shapes.add([name, mean]) if "~" in letter.argument else name
             case "dimension":
                 return shapes.dimension(Size((letter.argument,)))
             case "embedding":
@@ -183,7 +211,7 @@ class Speller:
                 return shapes.block(
                     [[shapes.identity(s) if i == 1 else tree.Zero((s, width))] for i, s in heights]
                 )
-        inner = self.expression(letter.argument)
+        inner = self._argument(letter.argument)
         match letter.kind:
             case "pinv":
                 return (

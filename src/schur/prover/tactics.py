@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from schur.kernel.ring import Poly
 from schur.kernel.rules import left_invertible
@@ -11,12 +12,17 @@ from schur.prover import equations, order
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import DEEP, NORMAL, QUICK, Inverse, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, trivial
-from schur.prover.middles import inverse_symmetry
 from schur.prover.nullspace import left_inverse
 from schur.tree import SCALAR
 
 MAX_DEPTH = 40
 EFFORT_BY_DEPTH = (DEEP, DEEP, NORMAL, NORMAL, QUICK)
+
+
+class _Twin(NamedTuple):
+    letter: str
+    same_matrix: Lemma
+    same_inverse: Lemma
 
 
 class Prover(Knowledge):
@@ -74,50 +80,40 @@ class Prover(Knowledge):
         return self._attempt("rank", matrix, effort, partial(self._find_left_inverse, matrix))
 
     def _find_left_inverse(self, matrix: Poly, effort: int) -> Lemma | None:
-        square = matrix.shape[0] == matrix.shape[1]
-        if (twin := self._twin(matrix)) and (inverse := self.inverses.get(twin[0])):
-            _, difference, same = twin
-            parts = combine((1, same, matrix), (inverse.letter, difference, 1))
-            return self.learn_inverse(matrix, add(parts, inverse.left), rules=False).left
+        if (twin := self._twin(matrix)) and (inverse := self.inverses.get(twin.letter)):
+            moved = combine((1, twin.same_inverse, matrix), (inverse.letter, twin.same_matrix, 1))
+            return self.learn_inverse(matrix, add(moved, inverse.left), rules=False).left
         for level in range(effort + 1):
             if level:
                 self.analyse(matrix, NORMAL)
             lemma = left_inverse(self, matrix, level)
-            if not lemma and square and matrix != matrix.T:
-                transposed = left_inverse(self, matrix.T, level)
-                lemma = transposed and self.learn_inverse(matrix.T, transposed).right.T
-            if (
-                not lemma
-                and level
-                and square
-                and not matrix.is_scalar
-                and self.given_determinants()
-            ):
-                nonzero = self.invert(self.ring.apply("det", matrix), level)
-                lemma = nonzero and by("det_nonzero", matrix, nonzero.left)
+            if not lemma and matrix.shape[0] == matrix.shape[1] and not matrix.is_scalar:
+                lemma = self._by_transpose(matrix, level) or self._by_determinant(matrix, level)
             if lemma:
                 self.learn_zero(lemma)
                 return lemma
         return None
 
-    def _twin(self, matrix: Poly) -> tuple[str, Lemma, Lemma] | None:
-        """An earlier pseudo-inverse of an equal matrix, which then replaces that of `matrix`.
+    def _by_transpose(self, matrix: Poly, effort: int) -> Lemma | None:
+        lemma = left_inverse(self, matrix.T, effort) if matrix != matrix.T else None
+        return lemma and self.learn_inverse(matrix.T, lemma).right.T
 
-        Gives its letter, and that the two matrices and the two pseudo-inverses are equal.
-        """
+    def _by_determinant(self, matrix: Poly, effort: int) -> Lemma | None:
+        if not (effort and self.given_determinants()):
+            return None
+        nonzero = self.invert(self.ring.apply("det", matrix), effort)
+        return by("det_nonzero", matrix, nonzero.left) if nonzero else None
+
+    def _twin(self, matrix: Poly) -> _Twin | None:
+        """An earlier pseudo-inverse of an equal matrix, which then replaces that of `matrix`."""
         own = self.ring.apply("pinv", matrix)
-        normal = None
         for char in dict.fromkeys([*self.inverses, *self.analysed]):
             other = self.ring.letters[char].argument
-            if other.shape != matrix.shape or other in (matrix, matrix.T):
-                continue
-            normal = normal or self.ideal.reduce(matrix)[0]
-            if self.ideal.reduce(other)[0] == normal and (
-                equal := self.by_reduction(matrix - other)
-            ):
+            is_candidate = other.shape == matrix.shape and other not in (matrix, matrix.T)
+            if is_candidate and (equal := self.by_reduction(matrix - other)):
                 same = by("equal_arguments", "pinv", matrix, equal)
                 self.ideal.add(same, {char_of(own), char_of(own.T)}.__contains__)
-                return char, equal, same
+                return _Twin(char, equal, same)
         return None
 
     def analyse(self, poly: Poly, effort: int) -> None:
@@ -136,7 +132,4 @@ class Prover(Knowledge):
             if is_new and char not in self.inverses:
                 for which in range(4):
                     self.ideal.add(by("penrose", matrix, which))
-                if symmetric := matrix.shape[0] == matrix.shape[1] and self.by_reduction(
-                    matrix.T - matrix
-                ):
-                    self.ideal.add(inverse_symmetry(matrix, symmetric))
+                self.learn_inverse_symmetry(matrix)
