@@ -28,7 +28,7 @@ def run(tmp_path, monkeypatch, capsys):
     [
         (TRUE, [], 0, "would catch a covariance scaled by"),
         (FALSE, [], 1, "wrong scale"),
-        (TRUE, ["--hypotheses"], 0, "needed: with Moments in place of Normal"),
+        (TRUE, ["--hypotheses"], 0, "(Moments in place of Normal): needed"),
         (ALGEBRA, ["--route", "simulation"], 1, "untested"),
         (TRUE + ALGEBRA, ["--route", "simulation"], 0, "untested"),
         (TRUE + "scalar s\nassume s s = 2\nclaim s = 7", [], 1, "untested"),

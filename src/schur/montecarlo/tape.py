@@ -43,8 +43,9 @@ class Untestable(Exception):
 
 def to_float(number: Fraction) -> float:
     """A number that float64 cannot hold stays out of range, so that the tape refuses it."""
-    size = min(max(abs(number), 0.1 / LARGEST), 10 * LARGEST) if number else 0
-    return float(size if number > 0 else -size)
+    limit = Fraction(10 * LARGEST)
+    size = float(min(max(abs(number), 1 / limit), limit)) if number else 0.0
+    return -size if number < 0 else size
 
 
 def drift(twins: Array) -> Array:

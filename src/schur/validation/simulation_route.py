@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
+from typing import NamedTuple
 
 from schur import tree
 from schur.montecarlo import (
@@ -80,7 +81,7 @@ def _setups(
     for family, policy in variants:
         yield cases[0], replace(ordinary, family=family, policy=policy)
     if free:
-        yield cases[0], replace(ordinary, family=families[1], alternate=True)
+        yield cases[0], replace(ordinary, family=FAMILIES[1], alternate=True)
     if scope.has_loop:
         yield cases[0], replace(ordinary, rounds=0)
         for policy in policies[2:3] or policies:
@@ -110,6 +111,14 @@ def run_trial(plan: Plan, level: float, later: Tallies | None = None) -> list[li
     return [simulation.judge(tally, level) for tally in tallies]
 
 
+class _Test(NamedTuple):
+    """One link of a claim's chain, judged in one trial."""
+
+    plan: Plan
+    link: int
+    evidence: Evidence
+
+
 def simulation_outcome(place: int, runs: Sequence[Run], level: float) -> Outcome:
     """Of the claim at this place. It passes only if each of its links was fully tested."""
     found = [
@@ -118,46 +127,46 @@ def simulation_outcome(place: int, runs: Sequence[Run], level: float) -> Outcome
         for link, finding in enumerate(run.stages[-1])
         if run.plan.places[link] == place
     ]
-    tested = [
-        (plan, link, finding) for plan, link, finding in found if not isinstance(finding, str)
-    ]
-    full = [(plan, link, evidence) for plan, link, evidence in tested if not evidence.one_sided]
-    worst = min(tested, key=lambda test: test[2].p_value, default=None)
-    if worst and worst[2].p_value < level:
-        witness = "\n".join([", ".join(worst[0].conditions), describe(worst[0].trial.setup)])
-        outcome = Outcome("simulation", "rejected", worst[2].fault, witness=witness.strip())
-    elif untested := {link for _, link, _ in found} - {link for _, link, _ in full}:
-        reasons = (f for _, link, f in found if link in untested and isinstance(f, str))
+    if not found:
+        return Outcome("simulation", "untested", "nothing in it is random, or it has no instance")
+    tests = [_Test(plan, link, each) for plan, link, each in found if isinstance(each, Evidence)]
+    full = [test for test in tests if not test.evidence.one_sided]
+    least = min((test.evidence.p_value for test in tests), default=1.0)
+    if least < level:
+        outcome = _rejected(min(tests, key=lambda test: test.evidence.p_value))
+    elif untested := {link for _, link, _ in found} - {test.link for test in full}:
+        reasons = (each for _, link, each in found if link in untested and isinstance(each, str))
         return Outcome("simulation", "untested", next(reasons, "only a bound could be tested"))
-    elif not worst:
-        return Outcome(
-            "simulation", "untested", "nothing in it is random, or no instance was found"
-        )
     else:
-        outcome = _passed(full, len({id(plan) for plan, _, _ in found}))
-    trials = {id(plan): evidence.draws for plan, _, evidence in tested}
+        outcome, tests = _passed(full, len({id(plan) for plan, _, _ in found})), full
+    draws = {id(test.plan): test.evidence.draws for test in tests}
     return replace(
         outcome,
-        cases=len(trials),
-        draws=sum(trials.values()),
-        p_value=min(1.0, len(found) * worst[2].p_value),
+        cases=len(draws),
+        draws=sum(draws.values()),
+        p_value=min(1.0, len(found) * least),
         level=len(found) * level,
     )
 
 
-def _passed(tests: Sequence[tuple[Plan, int, Evidence]], trials: int) -> Outcome:
+def _rejected(test: _Test) -> Outcome:
+    witness = f"{', '.join(test.plan.conditions)}\n{describe(test.plan.trial.setup)}"
+    return Outcome("simulation", "rejected", test.evidence.fault, witness=witness.strip())
+
+
+def _passed(tests: Sequence[_Test], trials: int) -> Outcome:
     """An error is caught by the sharpest trial; a chain is as sharp as its bluntest link."""
-    by_resolution = sorted(tests, key=lambda test: (not test[2].scores.size, test[2].resolution))
-    sharpest = {link: evidence for _, link, evidence in reversed(by_resolution)}
-    bluntest = max(sharpest.values(), key=lambda evidence: evidence.resolution)
-    null = "exact" if all(evidence.exact for _, _, evidence in tests) else "large-sample"
-    judged = len({id(plan) for plan, _, _ in tests})
-    conditions = dict.fromkeys(label for plan, _, _ in tests for label in plan.conditions)
-    regimes = sorted({regime for plan, _, _ in tests for regime in plan.regimes})
+    # A degenerate trial has no scores, and says little of how sharp the test is elsewhere.
+    ranked = sorted(tests, key=lambda t: (not t.evidence.scores.size, t.evidence.resolution))
+    sharpest = {test.link: test.evidence for test in reversed(ranked)}
+    null = "exact" if all(test.evidence.exact for test in tests) else "large-sample"
+    plans = {id(test.plan): test.plan for test in tests}.values()
+    regimes = sorted({regime for plan in plans for regime in plan.regimes})
+    conditions = dict.fromkeys(label for plan in plans for label in plan.conditions)
     return Outcome(
         "simulation",
         "passed",
-        f"no test rejects it ({null} null laws; {judged} of {trials} trials could be judged)",
-        sensitivity=bluntest.sensitivity,
+        f"no test rejects it ({null} null laws; {len(plans)} of {trials} trials could be judged)",
+        sensitivity=max(sharpest.values(), key=lambda evidence: evidence.resolution).sensitivity,
         regimes=(*regimes, *conditions),
     )

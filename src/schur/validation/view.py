@@ -1,9 +1,11 @@
 """A file's validation as text for the terminal."""
 
 from collections.abc import Iterator
-from textwrap import indent
+from textwrap import fill, indent
 
 from schur.validation.results import FileValidation, Hypothesis, Outcome
+
+WIDTH = 100
 
 
 def validation_text(result: FileValidation, detailed: bool) -> str:
@@ -18,8 +20,9 @@ def validation_text(result: FileValidation, detailed: bool) -> str:
                 if detailed or outcome.status == claim.status:
                     lines += _outcome_lines(outcome)
     passed = (o for claim in result.claims for o in claim.outcomes if o.status == "passed")
-    if detailed and (regimes := dict.fromkeys(r for outcome in passed for r in outcome.regimes)):
-        lines.append(f"  covered: {', '.join(regimes)}")
+    if detailed and (regimes := sorted({r for outcome in passed for r in outcome.regimes})):
+        covered = f"covered: {', '.join(regimes)}"
+        lines.append(fill(covered, WIDTH, initial_indent="  ", subsequent_indent="    "))
     for row in result.hypotheses:
         lines += _hypothesis_lines(row, detailed)
     if detailed or result.status == "rejected":
@@ -42,6 +45,6 @@ def _outcome_lines(outcome: Outcome) -> Iterator[str]:
 
 
 def _hypothesis_lines(row: Hypothesis, detailed: bool) -> Iterator[str]:
-    yield f"  hypothesis on line {row.line}: {row.finding}: with {row.change}, {row.evidence}"
+    yield f"  hypothesis on line {row.line} ({row.change}): {row.finding}: {row.evidence}"
     if detailed and row.witness:
         yield indent(row.witness, " " * 6)
