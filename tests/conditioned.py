@@ -1,4 +1,4 @@
-"""The reference for the solvers' tests: the textbook formula in rationals, and random hard inputs."""
+"""For the solvers' tests: the textbook formula in rationals, and random hard inputs."""
 
 from fractions import Fraction
 

@@ -1,4 +1,4 @@
-"""Collects `.schur` files as tests. Every pytest run loads this, so the checker is imported late."""
+"""Collects `.schur` files as tests. Every pytest run loads this, so the checker loads late."""
 
 from collections.abc import Iterator
 from pathlib import Path

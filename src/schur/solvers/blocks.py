@@ -4,6 +4,8 @@ The blocks are found from the sparsity pattern, so their rows need not be adjace
 """
 
 from collections.abc import Callable, Iterator
+from copy import copy
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -31,6 +33,24 @@ def dense(matrix: Matrix) -> Array:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
+def entrywise(function: Callable[[Array], Array], matrix: Matrix) -> Matrix:
+    """For a function that keeps zeros. Unlike SciPy's own, it neither sorts nor copies indices."""
+    if not sparse.issparse(matrix):
+        return function(matrix)
+    result = copy(matrix)
+    result.data = function(matrix.data)
+    return result
+
+
+absolute = partial(entrywise, np.abs)
+
+
+def is_dominant(covariance: Matrix) -> bool:
+    """Whether the correlations are so small that Gershgorin's discs stay well above zero."""
+    unit = covariance.diagonal() ** -0.5
+    return bool((unit * (absolute(covariance) @ unit) < 1.95).all())
+
+
 def diagonal_matrix(values: Array) -> Matrix:
     size = len(values)
     if size * size <= DENSE_UP_TO:
@@ -55,6 +75,7 @@ def stacks(matrix: Matrix) -> Iterator[tuple[Array, Array]]:
     if not sparse.issparse(matrix):
         yield np.arange(size)[None], matrix[None]
         return
+    matrix = matrix.tocsr()
     labels = block_labels(matrix)
     widths = np.bincount(labels)[labels]
     if widths.max() > MAX_BLOCK:
@@ -70,8 +91,8 @@ def stacks(matrix: Matrix) -> Iterator[tuple[Array, Array]]:
     members = [rows.reshape(-1, widths[rows[0]]) for rows in members]
     for rows in members:
         places[rows] = np.arange(rows.shape[1])
-    flat, entries = np.zeros(widths.sum()), matrix.tocoo()
-    flat[starts[entries.row] + places[entries.col]] = entries.data
+    flat = np.zeros(widths.sum())
+    flat[np.repeat(starts, np.diff(matrix.indptr)) + places[matrix.indices]] = matrix.data
     for rows in members:
         start, width = starts[rows[0, 0]], rows.shape[1]
         yield rows, flat[start : start + rows.size * width].reshape(-1, width, width)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from flint import ctx
-from scipy.linalg.blas import ddot, dgemm, dtrsm
+from scipy.linalg.blas import ddot, dgemm, dsyrk, dtrsm
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from schur.solvers.doubled import PRODUCT_ERROR, Doubled, power_of_two
@@ -128,7 +128,9 @@ def by_whitening(joint: Joint, scale: Array, whiten: Whiten, defect: float = 0) 
         return None
 
     def columns(index: Index) -> Array:
-        return joint.covariances(whitened.T @ whitened[:, index], index)
+        # SciPy's BLAS, as above: NumPy's has threads of its own, which would compete with these.
+        upper = dsyrk(1.0, whitened, trans=1)
+        return joint.covariances((upper + np.triu(upper, 1).T)[:, index], index)
 
     return Solution(joint.mean[:, 0] + shifts[:, 0], var, columns, "float64", error)
 

@@ -10,6 +10,7 @@ from scipy import sparse
 from schur.solvers import blocks
 from schur.solvers.conditioning import squares
 from schur.solvers.law import Array, Matrix, PrecisionError
+from schur.solvers.sums import gram
 
 SMALL_BLOCK = 100
 SPARSE_COST = 20
@@ -18,18 +19,25 @@ ROWS_AT_ONCE = 4096
 
 
 class Inverse:
-    """The inverse as `local local' + link tail tail' link'`, with `tail` dense."""
+    """The inverse as `local local' + link tail tail' link'`, with `tail` dense.
+
+    `width` is about the size of the largest matrix that was factorised.
+    """
 
     def __init__(self, matrix: Matrix, labels: Array) -> None:
         self._link: Matrix | None = None
         if not sparse.issparse(matrix) or np.bincount(labels).max() <= SMALL_BLOCK:
             self._local = blocks.inverse_root(matrix)
+            self.width = int(np.bincount(labels).max())
             return
         hubs, others = _split(matrix)
+        self.width = len(hubs) + SMALL_BLOCK
         selection = sparse.csr_array(blocks.diagonal_matrix(np.ones(len(labels))))
         local = sparse.csr_array(blocks.inverse_root(matrix[others][:, others]))
         coupling = blocks.compact(local.T @ matrix[others][:, hubs])
-        complement = matrix[hubs][:, hubs].toarray() - blocks.dense(coupling.T @ coupling)
+        complement = matrix[hubs][:, hubs].toarray() - blocks.dense(
+            gram(blocks.compact(coupling.T))
+        )
         self._tail = blocks.inverse_root(complement)
         self._local = selection[:, others] @ local
         self._link = blocks.compact(selection[:, hubs] - self._local @ coupling)
@@ -43,7 +51,7 @@ class Inverse:
     def diagonal_between(self, outer: Matrix) -> Array:
         """The diagonal of `outer inverse outer'`, as sums of squares."""
         local = outer @ self._local
-        result = (local * local) @ np.ones(local.shape[1])
+        result = blocks.entrywise(np.square, local) @ np.ones(local.shape[1])
         if self._link is not None:
             link = outer @ self._link
             for start in range(0, len(result), ROWS_AT_ONCE):

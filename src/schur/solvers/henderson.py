@@ -4,90 +4,126 @@ With `G = S S'` and `M = Z' R^-1 Z`, the covariance is `S (I + S' M S)^-1 S'`. N
 nothing is n by n, and each variance is a sum of squares.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
 from schur.solvers import blocks
-from schur.solvers.conditioning import TOLERANCE, Solution, probes, squares
+from schur.solvers.blocks import absolute, compact
+from schur.solvers.conditioning import TOLERANCE, Solution, probes, rounding, squares
 from schur.solvers.elimination import Inverse
 from schur.solvers.inputs import Covariance
 from schur.solvers.law import Array, Index, Matrix
 from schur.solvers.precise import EPS
+from schur.solvers.sums import SHORT, gram, row_products
 
 FIRST_ORDER = 1e-4
 """The squared relative change in a matrix up to which first-order estimates are believed."""
+NEGLIGIBLE = 1e-10
+UNDERFLOW = 1e-280
 
 
-def solve_henderson(
-    Z: Matrix, G: Covariance, R: Covariance, residual: Array, residual_size: Array
-) -> tuple[Solution, Array]:
-    """The law; and for each effect, then each row, whether its part is not to be trusted.
+class _Error(NamedTuple):
+    """What one source of rounding does, for each effect."""
 
-    `residual_size` bounds the terms that were added up in `residual`.
+    var: Array
+    data_weight: Array
+    """Summed over a part, its product with `var` is the squared error of a mean."""
+    change: Array
+    """Squared and relative, in the matrix that is inverted."""
+
+
+class Henderson:
+    """The solve, and a first-order estimate of its error.
+
+    `residual` is `y - X beta`, right to one rounding of `residual_size`.
     """
-    whitener, amplification = _whitener(R)
-    design, residual = whitener @ Z, whitener @ residual
-    transposed = blocks.compact(design.T)
-    information, score = blocks.compact(transposed @ design), transposed @ residual
-    prior = G.compact()
-    root = np.sqrt(prior) if G.matrix is None else blocks.root(prior)
-    precision = root.T @ (information @ root) + blocks.diagonal_matrix(np.ones(len(score)))
-    labels = _labels(information, prior)
-    inverse = Inverse(blocks.compact(precision), labels)
 
-    def cov_times(right: Array) -> Array:
-        return root @ inverse.times(root.T @ right)
+    def __init__(
+        self, Z: Matrix, G: Covariance, R: Covariance, residual: Array, residual_size: Array
+    ) -> None:
+        whitener, self._amplification = _whitener(R)
+        design, residual = whitener @ Z, whitener @ residual
+        self._G, self._residual_size = G, absolute(whitener) @ residual_size
+        self._transposed, self._prior = compact(design.T), G.compact()
+        self._information = compact(gram(self._transposed))
+        self._labels = _labels(self._information, self._prior)
+        self._root = root = np.sqrt(self._prior) if G.matrix is None else blocks.root(self._prior)
+        precision = compact(root.T) @ (self._information @ root)
+        precision = compact(precision + blocks.diagonal_matrix(np.ones(Z.shape[1])))
+        self._inverse = inverse = Inverse(precision, self._labels)
 
-    latent = inverse.times(root.T @ score)
-    mean, var = root @ latent, inverse.diagonal_between(root)
+        # One step of refinement makes the error proportional to the misfit, and not to the data.
+        self._latent = inverse.times(root.T @ (self._transposed @ residual))
+        self._misfit = residual - design @ (root @ self._latent)
+        self._score = row_products(self._transposed, self._misfit)
+        self._step = inverse.times(root.T @ self._score - self._latent)
 
-    # Rounding changes `precision` by about `wobble wobble'`, and `score` by `drift` times as much.
-    terms = (transposed != 0).sum(axis=1)
-    slack = (4 + terms / 8) * EPS * np.fmax.reduce(amplification, initial=1.0)
-    length = np.sqrt(information.diagonal())
-    wobble = np.sqrt(4 * EPS + (abs(root).T @ (np.sqrt(slack) * length)) ** 2)
-    drift = np.sqrt(slack) * (abs(transposed) @ (abs(whitener) @ residual_size))
-    drift = np.divide(drift, length, out=drift, where=length > 0)
-    response = inverse.times(wobble[:, None] * probes(len(var)))
-    var_error, data_error = squares(root @ response), (wobble * latent) ** 2 + drift**2
-    change = wobble**2 * squares(response)
-    if G.matrix is not None:
-        wobble = _root_error(prior, root, G.variances)
-        response = wobble[:, None] * probes(len(var))
-        response -= cov_times(information @ response)
-        var_error += squares(response)
-        data_error += (wobble * (score - information @ mean)) ** 2
-        change += wobble**2 * squares(information @ response)
+        def columns(index: Index) -> Array:
+            return root @ inverse.times(blocks.dense(root[index].T))
 
-    mean_error = np.sqrt(var_error) * np.sqrt(np.bincount(labels, data_error))[labels]
-    trusted = (var_error <= TOLERANCE * var) & (mean_error <= TOLERANCE * np.sqrt(var))
-    trusted &= (change <= FIRST_ORDER) & ((var > 1e-280) | (G.variances == 0))
+        mean, var = root @ (self._latent + self._step), inverse.diagonal_between(root)
+        self.solution = Solution(mean, var, columns, "float64")
 
-    def columns(index: Index) -> Array:
-        return root @ inverse.times(blocks.dense(root[index].T))
+    def doubtful(self) -> Array:
+        """For each effect, then each row, whether its part of the model is not to be trusted."""
+        var, sizes = self.solution.var, absolute(self._transposed)
+        error = self._of_the_solve(sizes)
+        if self._G.matrix is not None and not blocks.is_dominant(self._prior):
+            error = _Error(*map(np.add, error, self._of_the_root()))
+        # An error in the whitened data moves each mean by at most as many standard deviations.
+        data_size = self._residual_size + sizes.T @ (absolute(self._root) @ abs(self._latent))
+        data_error = EPS * self._by_part(blocks.entrywise(np.sign, sizes) @ data_size**2)
+        mean_error = np.sqrt(error.var) * self._by_part(error.data_weight)
+        trusted = (
+            (error.var <= TOLERANCE * var)
+            & (mean_error <= (TOLERANCE - data_error) * np.sqrt(var))
+            & (error.change <= FIRST_ORDER)
+            & ((var > UNDERFLOW) | (self._G.variances == 0))
+        )
+        return ~np.concatenate([trusted, EPS * self._amplification <= FIRST_ORDER])
 
-    doubtful = np.concatenate([~trusted, ~(EPS * amplification <= FIRST_ORDER)])
-    return Solution(mean, var, columns, "float64"), doubtful
+    def _by_part(self, squared: Array) -> Array:
+        return np.sqrt(np.bincount(self._labels, squared))[self._labels]
+
+    def _of_the_solve(self, sizes: Matrix) -> _Error:
+        """Rounding changes the matrix that is inverted by about `wobble wobble'`."""
+        length, var = np.sqrt(self._information.diagonal()), self.solution.var
+        worst_row = np.fmax.reduce(self._amplification, initial=1.0)
+        slack = rounding(SHORT + self._inverse.width) * worst_row
+        wobble = np.sqrt(slack * (1 + (absolute(self._root).T @ length) ** 2))
+        drift = np.where(length > 0, sizes @ abs(self._misfit) / length, 0.0)
+        data_weight = (wobble * self._step) ** 2 + slack * (drift**2 + self._latent**2)
+        if (largest := wobble.max() ** 2) < NEGLIGIBLE:
+            # The matrix is at least the identity, so it cannot amplify that change.
+            return _Error(largest * var, data_weight, np.zeros(len(var)))
+        response = self._inverse.times(wobble[:, None] * probes(len(var)))
+        return _Error(squares(self._root @ response), data_weight, wobble**2 * squares(response))
+
+    def _of_the_root(self) -> _Error:
+        """`root root'` is within `diag(wobble^2)` of the prior, in the Loewner order."""
+        root, information, scale = self._root, self._information, np.sqrt(self._G.variances)
+        defect = absolute(self._prior - root @ root.T) @ np.where(scale > 0, 1 / scale, 0.0)
+        wobble = np.sqrt(scale * defect + 4 * EPS * scale**2)
+        response = wobble[:, None] * probes(len(scale))
+        response -= root @ self._inverse.times(root.T @ (information @ response))
+        pull = self._score - information @ (root @ self._step)
+        change = wobble**2 * squares(information @ response)
+        return _Error(squares(response), (wobble * pull) ** 2, change)
 
 
 def _whitener(R: Covariance) -> tuple[Matrix, Array]:
-    """`W` with `W R W' = I`; and how much each row amplifies rounding, NaN where `R` is singular."""
+    """`W` with `W R W' = I`; and how much each row amplifies rounding: NaN if `R` is singular."""
     scale = np.sqrt(R.variances)
     if R.matrix is None:
         whitener = blocks.diagonal_matrix(np.where(scale > 0, 1 / scale, np.nan))
     else:
         whitener = blocks.inverse_root(R.compact()).T
-    return whitener, (abs(whitener) @ scale) ** 2
+    return whitener, (absolute(whitener) @ scale) ** 2
 
 
 def _labels(information: Matrix, prior: Matrix) -> Array:
     if not (sparse.issparse(information) and sparse.issparse(prior)):
         return np.zeros(prior.shape[0], dtype=int)
-    return blocks.block_labels(abs(information) + abs(prior))
-
-
-def _root_error(prior: Matrix, root: Matrix, variances: Array) -> Array:
-    """`w` such that `root root'` is within `diag(w^2)` of the prior, in the Loewner order."""
-    scale = np.sqrt(variances)
-    defect = abs(prior - root @ root.T) @ np.where(scale > 0, 1 / scale, 0.0)
-    return np.sqrt(scale * defect + 4 * EPS * variances)
+    return blocks.block_labels(absolute(information) + absolute(prior))

@@ -209,7 +209,7 @@ def semidefinite(matrix: Matrix, rounding: float) -> bool:
         return is_semidefinite(rationals(blocks.dense(matrix)))
     if isinstance(matrix, np.ndarray):
         return thin_root(matrix, rounding) is not None or factorises(matrix, rounding)
-    for _, stack in blocks.stacks(matrix):
+    for _, stack in () if blocks.is_dominant(matrix) else blocks.stacks(matrix):
         width = stack.shape[1]
         try:
             np.linalg.cholesky(stack * (1 + rounding * width * np.eye(width)))

@@ -12,14 +12,16 @@ from scipy import sparse
 
 from schur.solvers import blocks, inputs
 from schur.solvers.conditioning import Solution
+from schur.solvers.doubled import PRODUCT_ERROR, Doubled, product
 from schur.solvers.finishing import posterior
-from schur.solvers.henderson import solve_henderson
+from schur.solvers.henderson import Henderson
 from schur.solvers.inputs import Covariance
 from schur.solvers.law import Array, Index, InputError, Matrix, Posterior
 from schur.solvers.mixed_part import Part
-from schur.solvers.precise import rationals
+from schur.solvers.precise import EPS, rationals
 
 METHODS = ("float64", "double-double", "multiprecision", "rational")
+CANCELLATION = 1000
 
 
 def random_effects(
@@ -72,7 +74,8 @@ def _solve(
     if exact or _is_wide(Z):
         doubtful = np.ones(effects + size, dtype=bool)
     else:
-        quick, doubtful = solve_henderson(Z, G, R, y - X @ beta, abs(y) + abs(X) @ abs(beta))
+        equations = Henderson(Z, G, R, *_residual(y, X, beta))
+        quick, doubtful = equations.solution, equations.doubtful()
         if not doubtful.any():
             return quick
 
@@ -96,6 +99,16 @@ def _solve(
         return cov[:, index]
 
     return Solution(mean, var, columns, max((part.method for _, part in solved), key=METHODS.index))
+
+
+def _residual(y: Array, X: Matrix, beta: Array) -> tuple[Array, Array]:
+    """`y - X beta`, and the size of what was rounded in it."""
+    residual, size = y - X @ beta, abs(y) + abs(X) @ abs(beta)
+    if sparse.issparse(X) or size.sum() <= CANCELLATION * abs(residual).sum():
+        return residual, size
+    fixed = product(Doubled.of(X), Doubled.of(beta[:, None]), abs(beta))
+    residual = (Doubled.of(y) - fixed[:, 0]).high
+    return residual, abs(residual) + size * PRODUCT_ERROR / EPS
 
 
 def _is_wide(Z: Matrix) -> bool:

@@ -62,6 +62,7 @@ class SequentialPosterior:
         self._noise = inputs.nonnegative(noise, "noise", exact)
         self._trace: list[Observation] = []
         method = "rational" if exact else "float64"
+        # For the search, which reads the state at every step and checks the kernel at the end.
         self.raw = Solution(
             self._prior_mean, self._kernel.variances, self._kernel.columns, method, 0.0
         )
@@ -176,7 +177,7 @@ class _Run:
     variance. `D` holds those products, so the largest cancellation is never computed.
     """
 
-    def __init__(self, anchor: Solution, row: Any = None) -> None:
+    def __init__(self, anchor: Solution, row: Callable[[int], Array] | None = None) -> None:
         size = len(anchor.var)
         self._anchor = self._latest = anchor
         self._anchor_row = row or (lambda site: anchor.columns([site])[:, 0])

@@ -195,9 +195,11 @@ class _Point:
             # An exact zero has no scale of its own: it gets that of the terms that cancel in it.
             slope = slope + (rounded == 0) * self._terms(at, claim, output)
             scale = np.full(rounded.shape, abs(rounded).max())
-            arrays = (_natural(each, output.shape) for each in (rounded, scale, slope))
+            rounded, scale, slope = (_natural(a, output.shape) for a in (rounded, scale, slope))
             is_covariance = isinstance(output, tree.Covariance) and output.left == output.right
-            expected.append(Expected(to_text(output), *arrays, is_covariance and value.nrows() > 1))  # type: ignore[call-arg]
+            expected.append(
+                Expected(to_text(output), rounded, scale, slope, is_covariance and rounded.ndim > 0)
+            )
         return Case({name: self._argument(name) for name in self.names}, tuple(expected))
 
     def _labels(self, name: str) -> list[str] | None:
@@ -215,7 +217,7 @@ class _Point:
 
         if labels is None:
             return value(name).item() if shape == tree.SCALAR else value(name)
-        if not labels and sum(self.instance.rounds):
+        if not labels and any(self.instance.rounds):
             raise SchurError(f"{name} is local to its block, and cannot be an argument")
         return np.array([value(label) for label in labels])
 

@@ -1,0 +1,42 @@
+"""Long sums whose rounding error does not grow with their length.
+
+A sparse product adds its terms one by one. In a large balanced design they are all equal, and
+their errors then add up instead of cancelling.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from schur.solvers.blocks import entrywise
+from schur.solvers.doubled import power_of_two
+from schur.solvers.law import Array, Matrix
+
+SHORT = 64
+
+
+def gram(rows: Matrix) -> Matrix:
+    """`rows rows'`, for a dense or a CSR array."""
+    is_sparse = sparse.issparse(rows)
+    terms = np.diff(rows.indptr) if is_sparse else np.array([rows.shape[1]])
+    if terms.max(initial=0) <= SHORT:
+        return rows @ rows.T
+    # Cut to 26 bits of its length, a row has products that add up with no rounding at all.
+    grid = (
+        1.5 * 2.0**26 * power_of_two(np.sqrt(entrywise(np.square, rows) @ np.ones(rows.shape[1])))
+    )
+    if is_sparse:
+        high, grid = rows.copy(), np.repeat(grid, terms)
+        high.data = (rows.data + grid) - grid
+    else:
+        high = (rows + grid[:, None]) - grid[:, None]
+    half = (rows - high) @ (rows + high).T / 2
+    return high @ high.T + (half + half.T)
+
+
+def row_products(rows: Matrix, vector: Array) -> Array:
+    """`rows vector`, by NumPy's pairwise summation."""
+    if not sparse.issparse(rows):
+        return np.multiply(rows, vector, order="C").sum(axis=1)
+    result, filled = np.zeros(rows.shape[0]), np.diff(rows.indptr) > 0
+    result[filled] = np.add.reduceat(rows.data * vector[rows.indices], rows.indptr[:-1][filled])
+    return result
