@@ -113,7 +113,8 @@ def _points_of_contact(known: Knowledge, goal: Poly, added: _InverseSquare) -> I
     yield Poly(ring, b.shape, crossing)
     fitting = [z for half in sorted(halves) if (z := ring.word(half, goal.side)).shape == b.shape]
     matrix = added.semidefinite.poly
-    yield ring.total(b.shape, (z for z in fitting if terms.keys() & (z.T @ matrix @ z).terms))
+    diagonal = ring.total(b.shape, (z for z in fitting if terms.keys() & (z.T @ matrix @ z).terms))
+    yield from (diagonal, -diagonal)
 
 
 def _inverse_squares(known: Knowledge, goal: Poly) -> Iterator[_InverseSquare]:

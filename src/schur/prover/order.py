@@ -20,7 +20,7 @@ from schur.prover.rewriting import Rewriter
 from schur.tree import SCALAR, Size
 
 COMPLETION_STEPS = (0, 600, 12_000)
-FREE_WEIGHTS = (0, 12, 200)
+FREE_WEIGHTS = (0, 12, 120)
 MAX_TERMS = 400
 
 

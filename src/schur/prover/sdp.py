@@ -20,6 +20,7 @@ TRACE_BOUND = 30.0
 FEASIBLE = -1e-6
 NULL_EIGENVALUE = 2e-3
 MAX_DENOMINATOR = 12
+MAX_NEWTON_STEPS = 40
 
 
 def explore(
@@ -53,29 +54,34 @@ def _maximise_least_eigenvalue(stacks: list[Array]) -> tuple[Array, float]:
     room = -np.append(traces, 0).reshape(-1, 1, 1)
     room[0] += TRACE_BOUND * (1 + sum(np.abs(stack[0]).sum() for stack in stacks))
     blocks = [np.concatenate([stack, -np.eye(stack.shape[1])[None]]) for stack in stacks] + [room]
-    x = np.zeros(len(room) - 1)
-    x[-1] = start
+    order = sum(block.shape[1] for block in blocks)
+    sides = sorted({block.shape[1] for block in blocks})
+    batches = [np.stack([b for b in blocks if b.shape[1] == side], axis=1) for side in sides]
+    x = np.append(np.zeros(len(room) - 2), start)
     for pull in 10.0 ** np.arange(11):
-        for _ in range(40):
-            rows, gradient = [], np.zeros_like(x)
-            for block in blocks:
-                whitener = np.linalg.inv(
-                    np.linalg.cholesky(block[0] + np.tensordot(x, block[1:], 1))
-                )
-                whitened = whitener @ block[1:] @ whitener.T
-                gradient += np.trace(whitened, axis1=1, axis2=2)
-                rows.append(whitened.reshape(len(x), -1))
-            gradient[-1] += pull
-            triangle = np.asarray(np.linalg.qr(np.hstack(rows).T, mode="r"))
-            half_step = np.linalg.solve(triangle.T, gradient)
-            decrement = float(np.linalg.norm(half_step))
-            x = x + np.linalg.solve(triangle, half_step) / (1 + decrement)
-            if decrement < 0.3:
+        for _ in range(MAX_NEWTON_STEPS):
+            step, decrement = _newton_step(batches, x, pull)
+            x = x + step / (1 + decrement)
+            if decrement < 0.5:
                 break
-        order = sum(block.shape[1] for block in blocks)
         if x[-1] > NULL_EIGENVALUE or x[-1] + 2 * order / pull < FEASIBLE:
             break
     return x[:-1], float(x[-1])
+
+
+def _newton_step(batches: list[Array], x: Array, pull: float) -> tuple[Array, float]:
+    """For `pull t + log det`, with its length in the barrier's own norm."""
+    rows, gradient = [], np.zeros_like(x)
+    for batch in batches:
+        whitener = np.linalg.inv(np.linalg.cholesky(batch[0] + np.tensordot(x, batch[1:], 1)))
+        whitened = whitener @ batch[1:] @ whitener.transpose(0, 2, 1)
+        gradient += np.einsum("kbii->k", whitened)
+        i, j = np.triu_indices(batch.shape[2])
+        rows.append((whitened[:, :, i, j] * np.where(i == j, 1, 2**0.5)).reshape(len(x), -1))
+    gradient[-1] += pull
+    triangle = np.asarray(np.linalg.qr(np.hstack(rows).T, mode="r"))
+    half_step = np.linalg.solve(triangle.T, gradient)
+    return np.linalg.solve(triangle, half_step), float(np.linalg.norm(half_step))
 
 
 def _range(matrix: Array) -> Face:
