@@ -3,6 +3,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from conditioned import assert_right, conditioned, in_many_digits, rbf
+from scipy import sparse
 
 from schur import gp_posterior
 from schur.solvers import InputError, PrecisionError, SingularError
@@ -116,6 +117,13 @@ def test_means_and_each_form_of_noise(given, matrix, exact):
     cov = cov[1:, 1:] + matrix
     for found, wanted in zip(law_in_floats, (mean[1:] + 5, cov.diagonal(), cov), strict=True):
         np.testing.assert_allclose(found, wanted.astype(float))
+
+
+def test_sparse_noise_in_rationals():
+    noise = [[2, 1], [1, 2]]
+    forms = (noise, sparse.csr_array(noise))
+    laws = [gp_posterior(**GOOD | {"noise": R, "test_noise": R}, exact=True) for R in forms]
+    assert laws[0].cov.tolist() == laws[1].cov.tolist()
 
 
 def test_pandas_objects_lists_and_text_are_read():

@@ -106,6 +106,22 @@ def test_a_rounded_rank_one_prior_keeps_its_rank(variance):
     np.testing.assert_allclose(law.cov, shrunk, rtol=1e-6)
 
 
+def test_a_balanced_design_loses_nothing_in_its_long_sums():
+    rows = np.arange(12_000)
+    factors = [(np.ones(len(rows)), (rows, levels)) for levels in (rows % 2, rows // 2 % 3)]
+    Z, y = sparse.hstack([sparse.csr_array(each) for each in factors]), 0.3 * (rows < 5000)
+    law, exact = (
+        random_effects(y, None, None, Z, 1e4, 0.7, exact=exact) for exact in (False, True)
+    )
+    assert_right(law, exact.mean, exact.cov)
+    assert law.method == "float64"
+
+
+def test_rows_that_no_effect_reaches():
+    law = random_effects(np.ones(50), None, None, np.zeros((50, 1)), 2, 1 + 1e-14 * np.eye(50))
+    assert (law.mean.tolist(), law.var.tolist()) == ([0], [2])
+
+
 def test_sparse_inputs_are_not_changed():
     Z = sparse.coo_array(([1.0, 1.0, 0.0], ([0, 0, 1], [0, 0, 1])), shape=(3, 2))
     law = random_effects(**GOOD | {"Z": Z, "y": [6, 0, 0]})

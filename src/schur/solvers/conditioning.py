@@ -93,7 +93,7 @@ def squares(rows: Array) -> Array:
 def escalate(model: Model, observations: int, targets: int, name: str) -> Solution:
     """Solves what float64 could not. `name` is what users call the observed covariance."""
     solution = None
-    if observations**2 * (observations + targets) > SMALL_WORK and observations:
+    if observations**2 * (observations + targets) > SMALL_WORK and targets:
         with ctx.workprec(BITS[1]):
             solution = in_double_double(model(Doubled.of))
     return solution or in_balls(model, observations, targets, name)

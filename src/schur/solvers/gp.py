@@ -18,7 +18,6 @@ from schur.solvers.thin import thin_root
 JOINT = "the joint matrix [K_xx, K_sx'; K_sx, K_ss]"
 JOINT_CHECK_UP_TO = 1000
 """Above so many sites the joint matrix is factorised only if the posterior shows a fault."""
-_ZERO = 0
 
 
 class _Undetermined(Exception):
@@ -32,9 +31,9 @@ def gp_posterior(
     y: Any,
     noise: Any = 0,
     *,
-    mean_x: Any = _ZERO,
-    mean_s: Any = _ZERO,
-    test_noise: Any = _ZERO,
+    mean_x: Any = None,
+    mean_s: Any = None,
+    test_noise: Any = None,
     exact: bool = False,
 ) -> Posterior:
     """The law of a process at p test sites, given noisy values `y` at n training sites.
@@ -42,9 +41,10 @@ def gp_posterior(
     `K_xx` is n by n, `K_sx` is p by n, and `K_ss` is p by p, or its diagonal if `cov` is not
     needed. `noise` and `test_noise` are covariances: a variance, a vector of them, or a matrix.
     """
-    is_plain = mean_x is mean_s is test_noise is _ZERO and not exact
+    is_plain = mean_x is mean_s is test_noise is None and not exact
     if is_plain and (law := small_posterior(K_xx, K_sx, K_ss, y, noise)):
         return law
+    mean_x, mean_s, test_noise = (0 if v is None else v for v in (mean_x, mean_s, test_noise))
     with np.errstate(all="ignore"):
         y = inputs.vector(y, "y", exact)
         kernel = _Kernel(K_xx, K_sx, K_ss, len(y), exact)
@@ -77,7 +77,9 @@ class _Kernel:
         test = inputs.dense_numbers(K_ss, "K_ss", exact)
         self.rounding = max([inputs.rounding_of(K, exact) for K in (K_xx, K_sx, K_ss)])
         if test.ndim not in (1, 2) or test.shape[0] != test.shape[-1] or not test.size:
-            raise InputError(f"K_ss must be square, or its diagonal, but has shape {test.shape}")
+            raise InputError(
+                f"K_ss must be square, or its diagonal, and not empty, but has shape {test.shape}"
+            )
         inputs.require_shape(train, "K_xx", (size, size), f"y has length {size}")
         inputs.require_shape(cross, "K_sx", (len(test), size), "test sites by training sites")
         self.train, self.cross = inputs.symmetric(train, "K_xx", self.rounding), cross.T

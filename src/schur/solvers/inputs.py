@@ -134,10 +134,10 @@ def covariance(value: Any, name: str, size: int, why: str, exact: bool) -> Covar
     if values.ndim < 2:
         return Covariance(variances(vector(values, name, exact, size), name).copy())
     require_shape(values, name, (size, size), why)
-    diagonal = variances(values.diagonal().copy(), name)
+    diagonal = variances(rationals(values.diagonal()) if exact else values.diagonal().copy(), name)
     filled = values.nnz if sparse.issparse(values) else np.count_nonzero(values)
     if filled == np.count_nonzero(diagonal):
-        return Covariance(rationals(diagonal) if exact else diagonal)
+        return Covariance(diagonal)
     rounding = rounding_of(value, exact)
     values = symmetric(values, name, rounding)
     require_semidefinite(values, name, rounding)

@@ -7,7 +7,6 @@ the observations so far are solved in higher precision, and the result is the ne
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import sqrt
@@ -122,10 +121,10 @@ class SequentialPosterior:
     def observation(self, site: Any, y: Any, noise: Any = None) -> Observation:
         """Checks the arguments of `observe`."""
         count = len(self._prior_mean)
-        if not hasattr(site, "__index__") or not 0 <= site < count:
+        if not (isinstance(site, int | float | np.number) and 0 <= site < count and site % 1 == 0):
             raise InputError(f"site must be a whole number from 0 to {count - 1}, but is {site!r}")
         noise = self._noise if noise is None else inputs.nonnegative(noise, "noise", self._exact)
-        return Observation(operator.index(site), inputs.scalar(y, "y", self._exact), noise)
+        return Observation(int(site), inputs.scalar(y, "y", self._exact), noise)
 
     def _check_kernel(self, trace: list[Observation]) -> None:
         self._kernel.require_semidefinite_at(sorted({each.site for each in trace}))
