@@ -4,6 +4,7 @@ It uses the real library in ../shared if that is there, and a generated one of i
 Every figure is of a whole process, start-up included. Memory is the peak of the largest process.
 """
 
+import contextlib
 import os
 import random
 import shutil
@@ -108,6 +109,8 @@ def main(scratch: Path) -> None:
         show(name, rebuild(library, *edit), full, "of a full build; target 0.1")
     show(f"generated, {REAL_SIZE:,} pages", once)
     show(f"generated, {10 * REAL_SIZE:,} pages", tenfold, once, "of the line above; linear is 10")
+    with contextlib.chdir(scratch):
+        show("schur build, the shipped library", cost("-m", "schur", "build"), target="target 60 s")
 
 
 if __name__ == "__main__":
