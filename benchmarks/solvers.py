@@ -2,7 +2,8 @@
 
 Both sides start from the same arrays and end with the same numbers, which are compared. Ours
 runs its input checks. In the GP jobs both sides evaluate scikit-learn's RBF kernel, except in the
-rows marked "NumPy kernel", where ours is a three-line function.
+rows marked "NumPy kernel", where ours is a three-line function. With 2 inputs the kernel matrix has
+a low numerical rank, and with 6 it does not: proving it semidefinite then costs a factorisation.
 """
 
 import time

@@ -121,7 +121,7 @@ class SequentialPosterior:
     def observation(self, site: Any, y: Any, noise: Any = None) -> Observation:
         """Checks the arguments of `observe`."""
         count = len(self._prior_mean)
-        if not (isinstance(site, int | float | np.number) and 0 <= site < count and site % 1 == 0):
+        if not (isinstance(site, int | float | np.integer) and 0 <= site < count and site % 1 == 0):
             raise InputError(f"site must be a whole number from 0 to {count - 1}, but is {site!r}")
         noise = self._noise if noise is None else inputs.nonnegative(noise, "noise", self._exact)
         return Observation(int(site), inputs.scalar(y, "y", self._exact), noise)

@@ -22,7 +22,7 @@ from schur.errors import SchurError
 from schur.language import load, parse, shipped_theorems
 from schur.language.text import to_text
 from schur.solvers.law import Array
-from schur.testing.cases import Case, Expected
+from schur.testing.cases import RTOL, Case, Expected
 from schur.testing.strategies import REGIMES, require_one_of
 
 Source = str | PathLike[str]
@@ -152,7 +152,7 @@ def _cases(draw: Any, subject: Subject, names: tuple[str, ...], regime: str) -> 
     )
     case = None
     if instance := next(found, None):
-        with suppress(exact.Undefined, exact.NotEvaluable):
+        with suppress(exact.Undefined, exact.NotEvaluable, OverflowError):
             case = _Point(subject, instance, names, seed).case()
     assume(case)
     assert case
@@ -193,8 +193,9 @@ class _Point:
         for (at, claim, output), value, slope in zip(self.outputs(), values, slopes, strict=True):
             rounded = _floats(value)
             # An exact zero has no scale of its own: it gets that of the terms that cancel in it.
-            slope = slope + (rounded == 0) * self._terms(at, claim, output)
-            scale = np.full(rounded.shape, abs(rounded).max())
+            largest, terms = abs(rounded).max(), self._terms(at, claim, output)
+            slope = slope + np.where(rounded == 0, min(terms, largest / RTOL or terms), 0.0)
+            scale = np.full(rounded.shape, largest)
             rounded, scale, slope = (_natural(a, output.shape) for a in (rounded, scale, slope))
             is_covariance = isinstance(output, tree.Covariance) and output.left == output.right
             expected.append(
