@@ -1,5 +1,6 @@
 """The simulation's cost beside its random numbers', its memory, and the quick suite's time."""
 
+import os
 import resource
 import sys
 import time
@@ -87,9 +88,10 @@ def main():
         ("the three core theorems", core, QUICK),
         (f"all {len(library)}, with hypothesis tables", library, replace(QUICK, hypotheses=True)),
     ):
-        start = time.perf_counter()
+        start, used = time.perf_counter(), sum(os.times()[:4])
         assert all(result.status == "passed" for result in validate(programs, settings))
-        print(f"quick suite on {title}: {time.perf_counter() - start:.1f} s")
+        wall, used = time.perf_counter() - start, sum(os.times()[:4]) - used
+        print(f"quick suite on {title}: {wall:.1f} s, {used:.1f} CPU seconds")
 
 
 if __name__ == "__main__":

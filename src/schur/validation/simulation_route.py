@@ -1,5 +1,6 @@
 """The simulation route: which trials a scope gets, and what they say of each claim together."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
@@ -99,6 +100,7 @@ def trial_level(alpha: float, plans: Sequence[Plan]) -> float:
 
 
 def tally_span(trial: Trial, span: int) -> Tallies:
+    gc.collect()  # The last span's tape is a cycle, and many of those would add to the peak.
     return Simulation(trial).tally(span)[-1]
 
 
