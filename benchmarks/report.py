@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from schur.library.archive import as_folder
-from schur.library.survey import surveyed
+from schur.survey.standing import surveyed
 
 ARCHIVE = Path(__file__).resolve().parents[2] / "shared" / "data" / "library.tar.xz"
 REAL_SIZE = 2859

@@ -4,7 +4,7 @@ import pytest
 from libraries import LEMMA, THEOREM, THEOREM_TEXT, formal_library, pages
 
 from schur.cli.main import main
-from schur.library.survey import surveyed
+from schur.survey.standing import surveyed
 
 DIAMOND = {"top": ["left", "right"], "left": ["base"], "right": ["base", "left"], "base": []}
 

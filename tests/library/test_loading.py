@@ -6,16 +6,17 @@ import pytest
 from libraries import page, pages, write_library
 
 from schur.errors import SchurError
+from schur.language import shipped_theorems
 from schur.library import archive
-from schur.library.folder import default_folder, shipped_folder
+from schur.library.folder import default_folder
 from schur.library.loading import load_library
-from schur.library.survey import surveyed
+from schur.survey.standing import surveyed
 
 
 def test_the_default_folder_is_local_or_else_shipped(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert default_folder() == shipped_folder()
-    assert list(shipped_folder().glob("*.schur"))
+    assert default_folder() == shipped_theorems()
+    assert list(shipped_theorems().glob("*.schur"))
     (tmp_path / "theorems").mkdir()
     assert default_folder() == Path("theorems")
 

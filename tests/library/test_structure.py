@@ -5,8 +5,8 @@ import pytest
 from libraries import PROOF, THEOREM, THEOREM_TEXT, formal_library, page, pages, write_library
 
 from schur.cli.main import main
-from schur.library.structure import check_structure
-from schur.library.survey import surveyed
+from schur.survey.standing import surveyed
+from schur.survey.structure import check_structure
 
 
 def structure(folder, capsys, *options):

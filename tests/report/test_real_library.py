@@ -4,8 +4,8 @@ from outside import DATA, needs_shared
 
 from schur.cli.main import main
 from schur.library.page import read_page
-from schur.library.structure import check_structure
-from schur.library.survey import surveyed
+from schur.survey.standing import surveyed
+from schur.survey.structure import check_structure
 
 pytestmark = needs_shared
 

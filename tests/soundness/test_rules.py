@@ -7,13 +7,14 @@ import pytest
 import strategies
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from outside import ROOT
 from soundness.polynomials import Interpretation
 
 from schur import exact, tree
 from schur.exact import linalg
 from schur.exact.matrices import Drawer
 from schur.exact.sampling import VARIED
-from schur.kernel import Rejected
+from schur.kernel import RULES, Rejected
 from schur.kernel.faults import Unsupported
 from schur.kernel.laws import Laws
 from schur.kernel.ledger import Ledger
@@ -212,3 +213,9 @@ def test_the_normal_form_keeps_the_value(expr, regime, seed):
     except (exact.Undefined, Unsupported):
         assume(False)
     assert Interpretation(instance.dims, instance.values).of(poly) == value
+
+
+def test_the_manual_states_each_rule_as_the_kernel_does():
+    manual = (ROOT / "docs" / "trust.md").read_text()
+    rows = [f"| `{name}` | {' '.join(text.split())} |" for name, text in RULES.items()]
+    assert [row for row in rows if row not in manual] == []

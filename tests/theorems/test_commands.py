@@ -11,7 +11,7 @@ import pytest
 from outside import ROOT
 
 from schur.cli.main import main
-from schur.library.folder import shipped_folder
+from schur.language import shipped_theorems
 from schur.proofs.store import proofs_folder
 
 EFFECTS = "thm-gaussian-conditional-law-of-random-effects"
@@ -168,5 +168,5 @@ def test_where_proofs_go(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert proofs_folder(Path("book/theorems")) == Path("book/proofs")
     assert proofs_folder(Path("notes")) == Path("notes/proofs")
-    assert proofs_folder(shipped_folder()) == Path("proofs")
-    assert proofs_folder(shipped_folder(), writing=False) == shipped_folder().parent / "proofs"
+    assert proofs_folder(shipped_theorems()) == Path("proofs")
+    assert proofs_folder(shipped_theorems(), writing=False) == shipped_theorems().parent / "proofs"

@@ -10,8 +10,8 @@ from schur import tree
 from schur.kernel import RULES
 from schur.library.loading import load_library
 from schur.library.page import read_page
-from schur.library.structure import check_structure
-from schur.library.survey import survey
+from schur.survey.standing import survey
+from schur.survey.structure import check_structure
 
 THEOREMS = ROOT / "theorems"
 GP = "cor-gp-regression-posterior-predictive-law"

@@ -12,14 +12,14 @@ from schur.cli.progress import shown_progress
 from schur.cli.report import print_summary
 from schur.errors import SchurError
 from schur.library.loading import load_library
-from schur.library.survey import Survey, survey
-from schur.library.words import counted
 from schur.output import write_folder
 from schur.printed.views import page_text
 from schur.proofs.generate import proof_files
 from schur.proofs.store import proofs_folder
 from schur.report.memory import recall
 from schur.report.site import write_site
+from schur.survey.standing import Survey, survey
+from schur.survey.words import counted
 from schur.validation import QUICK, FileValidation, validate
 from schur.workers import Progress, spread
 

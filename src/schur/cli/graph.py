@@ -3,8 +3,8 @@
 import argparse
 
 from schur.cli.library_options import add_library, report_left_out
-from schur.library.export import graph_dot, graph_json
-from schur.library.survey import surveyed
+from schur.survey.export import graph_dot, graph_json
+from schur.survey.standing import surveyed
 
 FORMATS = {"json": graph_json, "dot": graph_dot}
 

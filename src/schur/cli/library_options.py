@@ -8,8 +8,8 @@ from pathlib import Path
 
 from schur.library.entry import Finding
 from schur.library.folder import default_folder
-from schur.library.survey import Survey
-from schur.library.words import STATUS_WORDS, counted
+from schur.survey.standing import Survey
+from schur.survey.words import STATUS_WORDS, counted
 
 
 def add_library(parser: argparse.ArgumentParser, what: str = "a folder or a tar archive") -> None:

@@ -1,6 +1,7 @@
 """The `schur` command. Each subcommand is a module with `configure(parser)` and `run(args)`."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -39,6 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(words)
     try:
         return int(args.run(args))
+    except BrokenPipeError:
+        # The reader has gone, as after `| head`. Python would complain again at its last flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (SchurError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -11,10 +11,10 @@ from schur.cli.library_options import (
     status_counts,
 )
 from schur.cli.progress import shown_progress
-from schur.library.survey import Survey, surveyed
-from schur.library.words import counted
 from schur.report.memory import recall
 from schur.report.site import Site, write_site
+from schur.survey.standing import Survey, surveyed
+from schur.survey.words import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

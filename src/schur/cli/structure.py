@@ -4,9 +4,9 @@ import argparse
 import json
 
 from schur.cli.library_options import add_library, finding_counts
-from schur.library.structure import check_structure
-from schur.library.survey import surveyed
-from schur.library.words import counted
+from schur.survey.standing import surveyed
+from schur.survey.structure import check_structure
+from schur.survey.words import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

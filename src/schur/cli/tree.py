@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from schur.cli.library_options import add_library, report_left_out
 from schur.errors import SchurError
-from schur.library.survey import Survey, surveyed
-from schur.library.words import STATUS_WORDS, counted
+from schur.survey.standing import Survey, surveyed
+from schur.survey.words import STATUS_WORDS, counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

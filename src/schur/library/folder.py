@@ -4,21 +4,15 @@ import os
 from pathlib import Path
 
 from schur.errors import SchurError
+from schur.language import shipped_theorems
 
 PAGE, COMPANION, CATALOGUE = ".md", ".schur", "catalogue.yaml"
 MAX_PAGE_BYTES = 1_000_000
 
 
-def shipped_folder() -> Path:
-    """The library that comes with the package. An editable install has the checkout's."""
-    package = Path(__file__).resolve().parent.parent
-    in_wheel = package / "shipped" / "theorems"
-    return in_wheel if in_wheel.is_dir() else package.parent.parent / "theorems"
-
-
 def default_folder() -> Path:
     local = Path("theorems")
-    return local if local.is_dir() else shipped_folder()
+    return local if local.is_dir() else shipped_theorems()
 
 
 def is_library_file(name: str) -> bool:

@@ -11,8 +11,8 @@ from typing import Any
 from schur import tree
 from schur.errors import SchurError
 from schur.kernel import Rejected, replay
-from schur.language import load
-from schur.library.folder import companions, shipped_folder
+from schur.language import load, shipped_theorems
+from schur.library.folder import companions
 from schur.output import MANIFEST
 
 CERTIFICATE, DERIVATION = ".json", ".py"
@@ -25,7 +25,7 @@ def proofs_folder(theorems: Path, writing: bool = True) -> Path:
     The shipped library's proofs are written to `./proofs`, and read from there once they are.
     """
     whole, local = theorems.resolve(), Path("proofs")
-    if whole == shipped_folder() and (writing or (local / MANIFEST).is_file()):
+    if whole == shipped_theorems() and (writing or (local / MANIFEST).is_file()):
         return local
     if whole.name != "theorems":
         return theorems / "proofs"

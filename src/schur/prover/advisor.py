@@ -23,6 +23,7 @@ from schur.prover.lemma import Lemma, by, negate, write_out
 from schur.prover.middles import letter_psd
 from schur.prover.randomness import carry_law, is_noise, prove_almost_surely
 from schur.prover.tactics import Prover
+from schur.prover.woodbury import learn_information_form
 
 STEPS_PER_GOAL = (6_000, 60_000, 500_000)
 HARD_GOALS_PER_FILE = 4
@@ -38,7 +39,7 @@ class Strategy:
     name_lets: bool = False
     """Keeps each `let` as a letter, so that long chains do not swell."""
     information_form: bool = False
-    """Conditions on all observations at once, by adding precisions."""
+    """Adds precisions: of all observations at once, and along a chain of named updates."""
     stacked: bool = False
     """Conditions on all observations at once, through the inverse of their joint covariance."""
     by_entries: bool = False
@@ -207,6 +208,8 @@ class Advisor:
         if poly == poly.T:
             # Asked now, each link of a chain is one step from the last.
             letter_psd(known, char_of(letter))
+        if self.strategy.information_form:
+            learn_information_form(known, letter)
         known.ideal.add(definition)
         return negate(definition)
 

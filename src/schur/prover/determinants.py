@@ -41,7 +41,7 @@ class _Search:
         self.pending = deque(self.seen)
         self.asked = matrices[:6]
         for matrix in self.asked:
-            if len(matrix.terms) > 1 and not any(c in self.ring.embeddings for c in matrix.letters):
+            if not char_of(matrix) and self.ring.embeddings.isdisjoint(matrix.letters):
                 known.invert(matrix, QUICK)
 
     def learn(self, equation: Lemma, *matrices: Poly) -> None:

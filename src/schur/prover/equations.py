@@ -8,7 +8,7 @@ from itertools import islice, product
 from schur.kernel.ring import Poly, Terms
 from schur.prover.determinants import relate_determinants
 from schur.prover.ideal import char_of
-from schur.prover.knowledge import QUICK, Knowledge
+from schur.prover.knowledge import NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, negate
 from schur.prover.linear import ratio
 from schur.prover.nullspace import nonnegative_zero, vanishing, vanishing_among
@@ -49,9 +49,17 @@ def _by_structure(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
         _trace_the_rules(known)
     _vanishing_forms(known, goal)
     known.ideal.settle()
-    if version != known.ideal.version:
-        return known.by_completion(goal, COMPLETION_STEPS[effort])
-    return None
+    grown = version != known.ideal.version
+    lemma = known.by_completion(goal, COMPLETION_STEPS[effort]) if grown else None
+    return lemma or _by_antisymmetry(known, goal)
+
+
+def _by_antisymmetry(known: Knowledge, goal: Poly) -> Lemma | None:
+    if known.depth > 1 or len(goal.terms) > 3 or goal != goal.T:
+        return None
+    above = known.prove_psd(goal, NORMAL)
+    below = above and known.prove_psd(-goal, NORMAL)
+    return below and by("vanishing", above, known.ring.identity(goal.side), below)
 
 
 def _by_cancelling(known: Knowledge, goal: Poly, depth: int) -> Lemma | None:
@@ -205,7 +213,8 @@ def _extensions(known: Knowledge, half: Poly) -> list[Poly]:
 def _vanishing_hypotheses(known: Knowledge) -> Iterator[Lemma]:
     """A semidefinite matrix that is assumed to be zero, or to be at most zero."""
     ring = known.ring
-    given = [e for e in known.equations.values() if e.poly.shape[0] == e.poly.shape[1]]
+    square = (e for e in known.equations.values() if e.poly.shape[0] == e.poly.shape[1])
+    given = [e for e in square if known.inverted_in(e.poly) is None]
     bounds = [
         nonnegative_zero(s) for e in given[-8:] if len(e.poly.terms) < 6 for s in (e, negate(e))
     ]

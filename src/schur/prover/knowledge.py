@@ -68,6 +68,8 @@ class Knowledge(ABC):
         self.inverses: dict[str, Inverse] = {}
         self.names: dict[str, Lemma] = {}
         """The definition of each letter that stands for a `let`."""
+        self.precisions: list[tuple[Poly, list[Lemma]]] = []
+        """The inverse of each named update, with the equations for its gain and for itself."""
         self.gains: set[str] = set()
         """The letters that sums of squares have named and left free. Forks share it."""
         self.pseudo_inverses: dict[str, None] = {}

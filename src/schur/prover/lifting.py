@@ -35,7 +35,7 @@ def lift(known: Knowledge, goal: Poly) -> tuple[Poly, Lemma | None]:
     """The goal without subtracted inverses, and `goal - lifted = 0` if there were any."""
     ring = known.ring
     links: list[Lemma] = []
-    while len(links) < MAX_LIFTS and (found := next(_inverse_squares(known, -goal), None)):
+    while len(links) < MAX_LIFTS and (found := next(inverse_squares(known, -goal), None)):
         weight, b, x, semidefinite = found
         known.budget.spend(len(goal.terms))
         matrix = semidefinite.poly
@@ -56,7 +56,7 @@ def lift(known: Knowledge, goal: Poly) -> tuple[Poly, Lemma | None]:
 
 def lower_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     """Proves the goal with one added inverse replaced by a tangent to it."""
-    for added in _inverse_squares(known, goal):
+    for added in inverse_squares(known, goal):
         for z in _points_of_contact(known, goal, added):
             if z.terms and (lemma := _by_tangent(known, goal, added, z, min(effort, NORMAL))):
                 return lemma
@@ -117,7 +117,7 @@ def _points_of_contact(known: Knowledge, goal: Poly, added: _InverseSquare) -> I
     yield from (diagonal, -diagonal)
 
 
-def _inverse_squares(known: Knowledge, goal: Poly) -> Iterator[_InverseSquare]:
+def inverse_squares(known: Knowledge, goal: Poly) -> Iterator[_InverseSquare]:
     """Those that the goal adds, the latest inverse first."""
     ring = known.ring
     for char in reversed(goal.letters):

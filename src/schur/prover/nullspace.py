@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import islice
+from itertools import islice, product
 from operator import mul
 
 from schur.kernel.ring import Poly, Terms
@@ -189,17 +189,18 @@ def _pieces(known: Knowledge, char: str) -> list[str]:
 
 
 def vanishing_among(known: Knowledge, halves: Sequence[Poly]) -> Iterator[Lemma]:
+    """What follows where squares of these halves have a positive combination that is zero."""
     spans: dict[Size, Span[Square]] = {}
+    signs = [lemma for lemma in known.hypotheses if lemma.poly.is_scalar and char_of(lemma.poly)]
+    weights: list[tuple[Lemma, ...]] = [(), *((sign,) for sign in signs[-3:])]
     for half in halves:
-        for middle, w in middles_for(known, half):
-            form = congruence(middle, w)
+        for (middle, w), factors in product(middles_for(known, half), weights):
             if not known.ideal.reduce(middle.poly @ w if middle else w)[0].terms:
                 continue
-            normal = known.ideal.reduce(form.poly)[0]
-            relation = spans.setdefault(w.shape[1], Span()).add((1, (), middle, w), normal.terms)
+            normal = known.ideal.reduce(congruence(middle, w, *factors).poly)[0]
+            span = spans.setdefault(w.shape[1], Span())
+            relation = span.add((1, factors, middle, w), normal.terms)
             if relation and all(weight > 0 for weight in relation.values()):
-                parts: list[Square] = [
-                    (weight, (), p, v) for (_, _, p, v), weight in relation.items()
-                ]
+                parts: list[Square] = [(c, *square[1:]) for square, c in relation.items()]
                 if total := known.by_reduction(by("squares", *parts).poly):
                     yield from _each_square(known, parts, nonnegative_zero(negate(total)))

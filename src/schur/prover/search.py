@@ -32,8 +32,11 @@ class Attempt:
     """For each guessed invariant that was given up, the run in which it failed."""
 
     @property
-    def score(self) -> int:
-        return sum(outcome.proved for outcome in self.checked.outcomes) + self.checked.complete
+    def score(self) -> tuple[int, int]:
+        """What is proved; then how many claims were at least reached."""
+        outcomes = self.checked.outcomes
+        proved = sum(outcome.proved for outcome in outcomes) + self.checked.complete
+        return proved, sum(isinstance(outcome.at, tree.Claim) for outcome in outcomes)
 
     def certificate(self) -> dict[str, Any]:
         return encode(self.advisor.answers) | {"lemmas": self.lemmas}
@@ -51,7 +54,7 @@ def search(
             advise = partial(Advisor, program, strategy, hopeless=hopeless)
             attempt = run_until_stable(program, guesses, advise)
             # Among equals the plainest run wins, since it shows the goal most as it was written.
-            if not best or attempt.score + (strategy == Strategy(effort)) > best.score:
+            if not best or (attempt.score, strategy == Strategy(effort)) > (best.score, False):
                 best = attempt
             failed = [c for c, o in zip(claims, best.checked.outcomes, strict=True) if not o.proved]
             if best.checked.complete or (failed and all(c.line in hopeless for c in failed)):
@@ -82,6 +85,8 @@ def strategies(program: tree.Program, effort: int) -> Iterator[Strategy]:
     if observations > 1:
         ordered.insert(0 if observations >= MANY_OBSERVATIONS and not is_chain else 2, information)
         ordered.append(replace(plain, stacked=True))
+    if is_chain:
+        ordered.insert(1, replace(named, information_form=True))
     if literal:
         ordered.append(replace(plain, by_entries=True))
     yield from ordered if effort else ordered[:1]

@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING
 from schur import tree
 from schur.kernel import RULES
 from schur.language.typeset import to_latex
-from schur.library.evidence import Evidence
 from schur.library.markup import Formula
 from schur.library.page import Passage
-from schur.library.words import Status, counted
 from schur.proofs.derivation import derivation
 from schur.report.counterexample import counterexample_html
 from schur.report.html import Content, Html, folded, join, separated, table, tag
@@ -20,6 +18,8 @@ from schur.report.maths import formula
 from schur.report.parts import badge, inline_link, mark, message, result_list
 from schur.report.view import View
 from schur.results import WORST_FIRST, ClaimResult
+from schur.survey.evidence import Evidence
+from schur.survey.words import Status, counted
 
 if TYPE_CHECKING:
     from schur.printed import PrintedResult

@@ -7,9 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from schur.library.entry import Finding
-from schur.library.export import used_edges
-from schur.library.survey import Survey
-from schur.library.words import STATUS_MARKS, STATUS_WORDS, counted
 from schur.report.html import Content, Html, folded, tag
 from schur.report.maths import typeset
 from schur.report.parts import (
@@ -27,6 +24,9 @@ from schur.report.parts import (
     section,
 )
 from schur.report.view import is_proved, ref_to
+from schur.survey.export import used_edges
+from schur.survey.standing import Survey
+from schur.survey.words import STATUS_MARKS, STATUS_WORDS, counted
 
 LONGEST_NODE_TITLE = 70
 MOST_BLOCKERS = 8

@@ -9,9 +9,9 @@ from urllib.parse import quote
 from schur import __version__
 from schur.library.entry import Finding
 from schur.library.ids import title_from_id
-from schur.library.words import STATUS_MARKS, STATUS_WORDS, Status
 from schur.report.html import Content, Html, join, tag
 from schur.report.maths import typeset
+from schur.survey.words import STATUS_MARKS, STATUS_WORDS, Status
 
 LONGEST_INLINE_TITLE = 60
 ORIGINS = {

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from schur.library.page import Page, read_page
-from schur.library.words import counted
 from schur.report import standing
 from schur.report.html import Content, Html, folded, join, tag
 from schur.report.maths import typeset
@@ -22,6 +21,7 @@ from schur.report.parts import (
 )
 from schur.report.text import PageText
 from schur.report.view import TREE_DEPTH, View
+from schur.survey.words import counted
 
 LONGEST_OPEN_LIST = 24
 Part = tuple[str, Content, Content]

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from schur.library.entry import Finding
-from schur.library.export import graph_dot, graph_json
 from schur.library.loading import PAGES_A_BATCH
-from schur.library.structure import check_structure
-from schur.library.survey import Survey
 from schur.output import staged
 from schur.report.index import index_page, library_script
 from schur.report.memory import MEMORY_FILE, Memory, Written
 from schur.report.result import result_page
 from schur.report.view import views
+from schur.survey.export import graph_dot, graph_json
+from schur.survey.standing import Survey
+from schur.survey.structure import check_structure
 from schur.workers import Progress, no_progress, spread
 
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from schur.library.page import Page
-from schur.library.words import counted
 from schur.report.html import Content, Html, folded, join, tag
 from schur.report.parts import ORIGINS, STATUS_MEANINGS, badge, graph_address
 from schur.report.view import View
+from schur.survey.words import counted
 
 
 def cards(view: View, page: Page | None) -> Html:

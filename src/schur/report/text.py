@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from schur.library.page import Page, Passage
-from schur.library.support import Support, supports
 from schur.report.html import Content, Html, join, tag
 from schur.report.maths import typeset
 from schur.report.parts import chart, edge_key
 from schur.report.prose import Prose, anchor
 from schur.report.view import View
+from schur.survey.support import Support, supports
 
 if TYPE_CHECKING:
     from schur.report.formal import Formal

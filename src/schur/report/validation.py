@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from schur.library.words import Status, counted
 from schur.report.counterexample import counterexample_html
 from schur.report.html import Content, Html, folded, join, table, tag
 from schur.report.parts import badge, message
 from schur.report.plots import calibration_plot, convergence_plot
+from schur.survey.words import Status, counted
 
 if TYPE_CHECKING:
     from schur.validation.results import ClaimValidation, FileValidation, Hypothesis, Outcome

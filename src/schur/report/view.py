@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from schur.library.entry import Entry, Finding
-from schur.library.evidence import Evidence
-from schur.library.survey import Survey
-from schur.library.words import Status
 from schur.output import digest
 from schur.report.parts import Ref
+from schur.survey.evidence import Evidence
+from schur.survey.standing import Survey
+from schur.survey.words import Status
 
 if TYPE_CHECKING:
     from schur.validation import FileValidation

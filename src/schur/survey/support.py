@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from schur.library.evidence import Evidence
 from schur.library.page import Page, Passage
 from schur.library.tags import mentioned, tagged
+from schur.survey.evidence import Evidence
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from schur.library.entry import Entry, Finding
-from schur.library.evidence import Evidence
 from schur.library.page import read_page
-from schur.library.support import supports
-from schur.library.survey import Survey
+from schur.survey.evidence import Evidence
+from schur.survey.standing import Survey
+from schur.survey.support import supports
 
 
 def check_structure(survey: Survey) -> list[Finding]:

@@ -2,8 +2,8 @@
 
 import json
 
-from schur.library.survey import Survey
-from schur.library.words import STATUS_WORDS
+from schur.survey.standing import Survey
+from schur.survey.words import STATUS_WORDS
 
 
 def graph_json(survey: Survey) -> str:

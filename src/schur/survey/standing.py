@@ -10,10 +10,10 @@ from pathlib import Path
 
 from schur.library.archive import as_folder
 from schur.library.entry import Entry
-from schur.library.evidence import Evidence, gather_evidence
 from schur.library.graph import Graph
 from schur.library.loading import Library, bare_entry, load_library
-from schur.library.words import Status
+from schur.survey.evidence import Evidence, gather_evidence
+from schur.survey.words import Status
 from schur.workers import Progress, no_progress, spread
 
 
