@@ -194,7 +194,8 @@ class Advisor:
             return self.known.ideal.reduce(poly)[1] if self.view.carries_law else None
         is_let, naming = role.startswith("let "), self.strategy.name_lets
         is_block = not poly.ring.embeddings.isdisjoint(poly.letters)
-        if is_let and naming and len(poly.terms) > 1 and not is_block and not is_noise(poly):
+        is_long = len(poly.terms) > (LONG_VALUE if is_noise(poly) else 1)
+        if is_let and naming and is_long and not is_block:
             return self._name(poly)
         if len(poly.terms) <= (1 if naming and not is_let else LONG_VALUE):
             return None

@@ -68,8 +68,8 @@ class Knowledge(ABC):
         self.inverses: dict[str, Inverse] = {}
         self.names: dict[str, Lemma] = {}
         """The definition of each letter that stands for a `let`."""
-        self.precisions: list[tuple[Poly, list[Lemma]]] = []
-        """The inverse of each named update, with the equations for its gain and for itself."""
+        self.precisions: list[tuple[Poly, str, list[Lemma]]] = []
+        """Of each named update: its inverse, the inverse in it, and equations for gain and sum."""
         self.gains: set[str] = set()
         """The letters that sums of squares have named and left free. Forks share it."""
         self.pseudo_inverses: dict[str, None] = {}

@@ -15,20 +15,20 @@ def learn_information_form(known: Knowledge, name: Poly) -> None:
     """Of a new `let`: its inverse if it is a covariance, and its product with one if a mean."""
     if name == name.T and not name.is_scalar:
         _learn_precision(known, name)
-    ring = known.ring
-    means = [
-        c for c in known.names if ring.letters[c].shape[1] == ONE and not ring.letters[c].central
-    ]
-    for precision, equations in known.precisions[-1:]:
-        for char in means[-1:]:
-            value = ring.letters[char].argument
-            if precision.shape[1] == value.shape[0]:
-                # The full rules would fold the definition back, and learn nothing.
-                local = Rewriter(ring, known.budget)
-                for equation in equations:
-                    local.add(equation)
-                spelt_out = combine((precision, known.names[char], 1))
-                known.ideal.add(add(spelt_out, local.reduce(precision @ value)[1]))
+    letters = known.ring.letters
+    means = [c for c in known.names if letters[c].shape[1] == ONE and not letters[c].central]
+    if not (means and known.precisions):
+        return
+    value, (precision, inverted, equations) = letters[means[-1]].argument, known.precisions[-1]
+    if inverted in value.letters and precision.shape[1] == value.shape[0]:
+        product, steps = precision @ value, [combine((precision, known.names[means[-1]], 1))]
+        for equation in equations:
+            # The full rules would fold the definition back, and learn nothing.
+            local = Rewriter(known.ring, known.budget)
+            local.add(equation)
+            product, step = local.reduce(product)
+            steps.append(step)
+        known.ideal.add(add(*steps))
 
 
 def _learn_precision(known: Knowledge, name: Poly) -> None:
@@ -56,6 +56,6 @@ def _learn_precision(known: Knowledge, name: Poly) -> None:
     right = known.learn_inverse(name, invertible).right
     adds_up = combine((1, left, precision), (-total, right, 1))
     equations: list[Lemma] = [add(gain, combine((-1, adds_up, b.T @ x))), adds_up]
-    known.precisions.append((precision, equations))
+    known.precisions.append((precision, char_of(x), equations))
     for equation in equations:
         known.ideal.add(equation)
