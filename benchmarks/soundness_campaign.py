@@ -1,7 +1,7 @@
 """The soundness campaign: random and mutated files, and forged certificates, against the kernel.
 
-`python benchmarks/soundness_campaign.py [FILES] [SEED]` tries that many files of each kind, and exits 1 if
-the kernel accepts anything that is false on an exact instance.
+`python benchmarks/soundness_campaign.py [FILES] [SEED]` tries that many files of each kind,
+and exits 1 if the kernel accepts anything that is false on an exact instance.
 """
 
 import sys
