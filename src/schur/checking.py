@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Container
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from os import PathLike
@@ -60,34 +60,38 @@ def check_program(program: tree.Program, path: str = "", refute: bool = True) ->
     program, derived = _answer_derives(program)
     claims = tree.claims(program.statements)
     if not claims:
-        error = SourceError(
-            "there is nothing to check: expected a `claim` or a `derive`", path=path
-        )
-        return FileResult(path, error=error, program=program)
+        message = "there is nothing to check: expected a `claim` or a `derive`"
+        return FileResult(path, error=SourceError(message, path=path), program=program)
     attempt, counterexamples = _take_turns(program, claims, refute)
     certificate = json.loads(json.dumps(attempt.certificate()))
-    try:
-        outcomes = replay(program, certificate).outcomes
-    except Rejected as fault:
-        outcomes = (Outcome(fault=Unsupported(f"the kernel refused the proof: {fault}")),) * len(
-            claims
-        )
-
-    results, steps = [], _steps(program)
+    outcomes = _replayed(program, certificate)
     witnessed = _witnessed(program, claims, counterexamples) if refute else {}
+    steps = [node for node in tree.walk(program) if isinstance(node, tree.Step)]
+
+    results = []
     for place, (claim, outcome) in enumerate(zip(claims, outcomes, strict=True)):
-        result = ClaimResult(claim, "unknown", steps[id(claim)], derived=claim.line in derived)
+        step = next((step.label for step in reversed(steps) if step.line < claim.line), "")
+        result = ClaimResult(claim, "unknown", step, derived=claim.line in derived)
         if found := counterexamples.get(place):
             result = replace(result, verdict="refuted", reason=found.reason, counterexample=found)
-        elif witnessed.get(place) is False and _is_vacuous(program, claim):
+        elif witnessed.get(place) is False and _is_vacuous(program, claim, place):
             result = replace(result, verdict="error", reason="its hypotheses contradict each other")
-        elif outcome.proved:
-            result = _proved(result, outcome, claims, witnessed.get(place, False))
-        else:
+        elif not outcome.proved:
             result = _unknown(result, attempt, place, outcome, refute)
+        elif derived.get(claim.line) is False:
+            result = replace(result, reason="no closed form was found in the names of the file")
+        else:
+            result = _proved(result, outcome, claims, witnessed.get(place, False))
         results.append(result)
-    seconds = perf_counter() - start
-    return FileResult(path, tuple(results), None, program, certificate, seconds)
+    return FileResult(path, tuple(results), None, program, certificate, perf_counter() - start)
+
+
+def _replayed(program: tree.Program, certificate: Mapping[str, Any]) -> Sequence[Outcome]:
+    try:
+        return replay(program, certificate).outcomes
+    except Rejected as fault:
+        refused = Outcome(fault=Unsupported(f"the kernel refused the proof: {fault}"))
+        return [refused] * len(tree.claims(program.statements))
 
 
 def _take_turns(
@@ -122,22 +126,17 @@ def _witnessed(
     return witnessed
 
 
-def _is_vacuous(program: tree.Program, claim: tree.Claim) -> bool:
+def _is_vacuous(program: tree.Program, claim: tree.Claim, place: int) -> bool:
     """Whether something absurd can be proved in the claim's place."""
-    one = shapes.number(Fraction(1))
-    for absurd in (
-        tree.Compare(one, "=", shapes.number(Fraction(0))),
-        tree.Is(shapes.negate(one), "psd"),
-    ):
+
+    def proves(absurd: tree.Relation) -> bool:
         stand_in = replace(claim, relations=(absurd,))
-        probe = tree.rewrite(program, lambda node: stand_in if node is claim else None)  # noqa: B023
-        place = next(
-            i for i, other in enumerate(tree.claims(probe.statements)) if other is stand_in
-        )
-        attempt = search(probe, NORMAL)
-        if attempt.checked.outcomes[place].proved:
-            return replay(probe, attempt.certificate()).outcomes[place].proved
-    return False
+        probe = tree.rewrite(program, lambda node: stand_in if node is claim else None)
+        return _replayed(probe, search(probe, NORMAL).certificate())[place].proved
+
+    one = shapes.number(Fraction(1))
+    nothing, negative = tree.Zero(one.shape), shapes.negate(one)
+    return proves(tree.Compare(one, "=", nothing)) or proves(tree.Is(negative, "psd"))
 
 
 def _proved(
@@ -171,21 +170,11 @@ def _unknown(
     return replace(result, reason=reason, goal=goal)
 
 
-def _steps(program: tree.Program) -> dict[int, str]:
-    """The label of the step in which each claim stands, by the claim's identity."""
-    marks = [node for node in tree.walk(program) if isinstance(node, tree.Step)]
-    return {
-        id(claim): next((mark.label for mark in reversed(marks) if mark.line < claim.line), "")
-        for claim in tree.claims(program.statements)
-    }
-
-
-def _answer_derives(program: tree.Program) -> tuple[tree.Program, set[int]]:
-    """Puts the shortest closed form that the prover can confirm in place of each `derive`."""
-    lines = set()
+def _answer_derives(program: tree.Program) -> tuple[tree.Program, dict[int, bool]]:
+    """Puts a claim in place of each `derive`, and says by line whether it has a closed form."""
+    closed = {}
     while derive := next((s for s in tree.walk(program) if isinstance(s, tree.Derive)), None):
         from schur.prover.derive import answer
 
-        program = answer(program, derive)
-        lines.add(derive.line)
-    return program, lines
+        program, closed[derive.line] = answer(program, derive)
+    return program, closed

@@ -9,7 +9,7 @@ from outside import ROOT
 
 import schur
 from schur.checking import check_program
-from schur.language import parse
+from schur.language import load, parse
 
 MIXED = """dim n, p, q
 matrix X : n x p
@@ -157,3 +157,25 @@ def test_certificates_do_not_depend_on_hashing():
     ]
     assert runs[0] == runs[1]
     assert runs[0].count(b"'format'") == len(paths)
+
+
+@pytest.mark.parametrize(
+    "lemma", ["assume 0 < s <= 1 / s\nclaim s > 0", "suppose 0 < s <= 1 / s\nclaim s > 0\nend"]
+)
+def test_one_link_of_a_hypothesis_does_not_define_another(tmp_path, lemma):
+    (tmp_path / "lemma.schur").write_text(f"scalar s\n{lemma}\n")
+    (tmp_path / "user.schur").write_text("scalar s\nuse lemma\nclaim s is nonzero\n")
+    assert schur.check(tmp_path / "lemma.schur").verdict == "refuted"
+    assert check_program(load(tmp_path / "user.schur"), refute=False).verdict == "unknown"
+
+
+def test_derive_is_unknown_where_no_state_names_the_answer():
+    loop = "repeat\nchoose scalar a from history\nrandom e ~ Normal(0, 1)\nobserve y = a f + e\nend"
+    (claim,) = schur.check(f"random f ~ Normal(0, 1)\n{loop}\nderive f | history").claims
+    assert (claim.verdict, claim.reason[:14]) == ("unknown", "no closed form")
+
+
+def test_a_goal_is_shown_when_blocks_cross():
+    (claim,) = unrefuted("dim n, p\nvector u : n\nvector w : p\nclaim [u; w] = [w; u]")
+    assert claim.verdict == "unknown"
+    assert {"u", "w"} <= set(claim.goal)

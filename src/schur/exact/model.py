@@ -180,8 +180,9 @@ class Model:
             case tree.Random():
                 self._draw(statement)
             case tree.Assume():
-                for relation in statement.relations:
-                    self._state("assumed", relation, self.term(relation))
+                # All links first: one may not be what makes another defined.
+                for relation, term in [(link, self.term(link)) for link in statement.relations]:
+                    self._state("assumed", relation, term)
             case tree.Claim() if self._goals:
                 for relation in statement.relations:
                     self.term(relation)

@@ -152,15 +152,16 @@ class Walker:
             scope.values[part.name] = embedding.T @ whole
 
     def assume(self, statement: tree.Assume, scope: Scope) -> None:
+        """Every link is defined before any is assumed: a line may not justify its own inverse."""
         laws = scope.laws
-        for relation in statement.relations:
-            if not isinstance(relation, tree.Compare | tree.Is):
-                raise Unsupported("a hypothesis about a law is not one about constants")
-            for fact, _ in scope.facts(relation)[0]:
-                laws.need_known(fact.poly, "the hypothesis")
-                if not fact.poly.depends <= laws.world.fixed:
-                    laws.world = replace(laws.world, restricted=True)
-                self.ledger.enter(fact, "hypothesis")
+        if not all(isinstance(r, tree.Compare | tree.Is) for r in statement.relations):
+            raise Unsupported("a hypothesis about a law is not one about constants")
+        facts = [fact for relation in statement.relations for fact, _ in scope.facts(relation)[0]]
+        for fact in facts:
+            laws.need_known(fact.poly, "the hypothesis")
+            if not fact.poly.depends <= laws.world.fixed:
+                laws.world = replace(laws.world, restricted=True)
+            self.ledger.enter(fact, "hypothesis")
 
     def claim(self, claim: tree.Claim, scope: Scope) -> None:
         """A claim that is defined and not proved is left behind; the lines below go on."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -25,20 +25,39 @@ from schur.prover.search import run_until_stable, search, strategies
 from schur.prover.spelling import Speller
 from schur.tree import Claim, Derive, Expr, Name
 
+MAX_CANDIDATES = 3
 ASKED = "derive "
 """Starts the names of the values that are asked for, which no file can use."""
 
 
-def answer(program: tree.Program, derive: Derive) -> tree.Program:
-    """The file with a claim in place of the line. If no form is found, one that stays unknown."""
-    candidates = [_replaced(program, derive, [claim]) for claim in _closed_forms(program, derive)]
-    for candidate in candidates:
-        place = next(
-            i for i, c in enumerate(tree.claims(candidate.statements)) if c.line == derive.line
-        )
-        if search(candidate, NORMAL).checked.outcomes[place].proved:
-            return candidate
-    return candidates[0]
+def answer(program: tree.Program, derive: Derive) -> tuple[tree.Program, bool]:
+    """The file with a claim in place of the line, and whether that claim gives a closed form.
+
+    If none is found the claim repeats the question, which still has to be defined.
+    """
+    asked = [derive.target]
+    if (given := derive.law) is not None:
+        x = derive.target
+        asked = [shapes.expectation(x, given), shapes.covariance(x, x, given)]
+    ranked = _closed_forms(program, derive, asked)
+    if not all(ranked):
+        return _with_claim(program, derive, asked), False
+    choices = (
+        [forms[min(rank, len(forms) - 1)] for forms in ranked]
+        for rank in range(min(MAX_CANDIDATES, max(map(len, ranked))))
+    )
+    candidates = [_with_claim(program, derive, forms) for forms in choices]
+    place = [claim.line for claim in tree.claims(candidates[0].statements)].index(derive.line)
+    confirmed = (c for c in candidates if search(c, NORMAL).checked.outcomes[place].proved)
+    return next(confirmed, candidates[0]), True
+
+
+def _with_claim(program: tree.Program, derive: Derive, forms: list[Expr]) -> tree.Program:
+    relation: tree.Relation = tree.Compare(derive.target, "=", forms[0])
+    if derive.law is not None:
+        relation = tree.Law(derive.target, derive.law, "Normal", *forms)
+    claim = Claim((relation,), line=derive.line, text=f"claim {to_text(relation)}")
+    return _replaced(program, derive, [claim])
 
 
 class _Asking(Advisor):
@@ -54,7 +73,9 @@ class _Asking(Advisor):
         values = [poly for name, poly in self.view.lets if name.startswith(ASKED)]
         if len(values) == len(data) + len(found) and name.startswith(ASKED):
             for forms, poly in zip(found, values[len(data) :], strict=True):
-                forms += _spell(self, poly, list(zip(data, values, strict=False)))
+                forms += _spell(
+                    self, poly, list(zip(data, values, strict=False)), self.probe.in_sight
+                )
 
 
 class _Probe(NamedTuple):
@@ -63,36 +84,22 @@ class _Probe(NamedTuple):
     program: tree.Program
     data: list[Expr]
     found: list[list[Expr]]
+    in_sight: Container[str]
 
 
-def _closed_forms(program: tree.Program, derive: Derive) -> list[Claim]:
-    """Claims that would answer the line, shortest first."""
-    target, given = derive.target, derive.law
-    asked = [target]
-    if given is not None:
-        asked = [shapes.expectation(target, given), shapes.covariance(target, target, given)]
+def _closed_forms(program: tree.Program, derive: Derive, asked: list[Expr]) -> list[list[Expr]]:
+    """The forms found for each expression, shortest first."""
     givens = [v for x in asked for n in tree.walk(x) if isinstance(n, tree.Given) for v in n.values]
     in_sight = scope_at(program, derive.line)
     drawn = (s.parts for s in tree.walk(program) if isinstance(s, tree.Random))
     draws = [_stack(parts) for parts in drawn if all(part.name in in_sight for part in parts)]
     data = list(dict.fromkeys((*givens, *reversed(draws))))
     lets = [tree.Let(f"{ASKED}{i}", x, line=derive.line) for i, x in enumerate((*data, *asked))]
-    probe = _Probe(_replaced(program, derive, lets), data, [[] for _ in asked])
+    probe = _Probe(_replaced(program, derive, lets), data, [[] for _ in asked], in_sight)
     guesses = guess_invariants(probe.program, thorough=False)
     for strategy in strategies(probe.program, NORMAL):
         run_until_stable(probe.program, guesses, partial(_Asking, probe, strategy))
-    ranked = [
-        sorted(dict.fromkeys(forms), key=_length) or [x]
-        for forms, x in zip(probe.found, asked, strict=True)
-    ]
-    claims = []
-    for i in range(min(3, max(map(len, ranked)))):
-        first, *second = (forms[min(i, len(forms) - 1)] for forms in ranked)
-        relation: tree.Relation = tree.Compare(derive.target, "=", first)
-        if derive.law is not None:
-            relation = tree.Law(derive.target, derive.law, "Normal", first, second[0])
-        claims.append(Claim((relation,), line=derive.line, text=f"claim {to_text(relation)}"))
-    return claims
+    return [sorted(dict.fromkeys(forms), key=_length) for forms in probe.found]
 
 
 def _length(expr: Expr) -> tuple[int, int]:
@@ -121,7 +128,9 @@ def _replaced(
     return tree.Program(splice(program.statements))
 
 
-def _spell(advisor: Advisor, value: Poly, data: list[tuple[Expr, Poly]]) -> list[Expr]:
+def _spell(
+    advisor: Advisor, value: Poly, data: list[tuple[Expr, Poly]], in_sight: Container[str]
+) -> list[Expr]:
     """As it stands and in normal form, with noise in terms of the data, or else of the draws."""
     known = advisor.known
     lets = [
@@ -134,7 +143,10 @@ def _spell(advisor: Advisor, value: Poly, data: list[tuple[Expr, Poly]]) -> list
             if is_noise(form) and is_noise(poly):
                 form = _in_terms_of(advisor, form, poly, expr, spellings)
         forms.append(Speller(known, lets, spellings).expression(form))
-    return forms
+    # A loop's invariant may leave a moment unnamed, and the file cannot say such a symbol.
+    return [
+        x for x in forms if all(n.name in in_sight for n in tree.walk(x) if isinstance(n, Name))
+    ]
 
 
 def _in_terms_of(

@@ -89,10 +89,12 @@ class Speller:
 
     def _blocks(self, poly: Poly) -> Expr:
         def cuts(oriented: Poly) -> list[Poly]:
-            if oriented.terms and all(w[:1] in self.ring.embeddings for _, w in oriented.terms):
-                self.known.ideal.meet(oriented)
-                return self.known.ideal.embeddings(oriented.shape[0])
-            return [self.ring.identity(oriented.shape[0])]
+            """The blocks of the rows, if every term is placed within one of them."""
+            self.known.ideal.meet(oriented)
+            blocks = self.known.ideal.embeddings(oriented.shape[0])
+            starts = {word[:1] for _, word in oriented.terms}
+            is_placed = starts and starts <= {char_of(block) for block in blocks} - {""}
+            return blocks if is_placed else [self.ring.identity(oriented.shape[0])]
 
         lefts, rights = cuts(poly), cuts(poly.T)
         if len(lefts) == len(rights) == 1:
