@@ -11,6 +11,7 @@ from schur.prover.advisor import Advisor
 CORPUS = ROOT / "tests" / "corpus"
 FALSE = sorted(CORPUS.glob("false/*.schur"))
 TRUE = sorted(set(CORPUS.glob("*/*.schur")) - set(FALSE))
+FURTHER = (ROOT / "tests" / "prover" / "further.txt").read_text().split("\n== ")[1:]
 
 
 @pytest.fixture(autouse=True)
@@ -33,3 +34,9 @@ def test_false_statement_is_refuted(path):
 @pytest.mark.parametrize("path", FALSE, ids=lambda path: path.stem)
 def test_false_statement_is_not_proved_when_the_refuter_is_off(path):
     assert check_program(load(path), refute=False).verdict == "unknown"
+
+
+@pytest.mark.parametrize("entry", FURTHER, ids=lambda entry: entry.split("\n")[0])
+def test_further_statement_is_proved(entry):
+    result = schur.check(entry.split("\n", 1)[1])
+    assert result.verdict == "proved", str(result)

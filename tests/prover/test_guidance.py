@@ -123,7 +123,7 @@ def test_contradictory_hypotheses_are_an_error(hypotheses):
     [
         (MIXED, "E[b | Y]", "E[b | Y] = G Z' V^-1 (Y - X beta)"),
         (MIXED, "Cov[b | Y]", "Cov[b | Y] = G - G Z' V^-1 Z G"),
-        (MIXED, "Y | b", "Y | b ~ Normal(X beta + Z b, R)"),
+        (MIXED, "Y | b", "Y | b ~ Normal(Z b + X beta, R)"),
         (GP, "fs | Y", "fs | Y ~ Normal(ms + Ksx A^-1 (Y - mX), Kss - Ksx A^-1 Ksx')"),
         (SEARCH, "f | history", "f | history ~ Normal(mu, P)"),
         ("dim n\nmatrix Q : n x n, orthogonal\n", "Q Q'", "Q Q' = I"),

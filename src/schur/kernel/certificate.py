@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import nullcontext
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from schur import tree
@@ -54,6 +54,7 @@ def replay(program: tree.Program, certificate: Mapping[str, Any]) -> Checked:
         raise Rejected(f"the certificate is malformed ({type(fault).__name__})") from fault
 
 
+@lru_cache
 def _size(text: str) -> Size:
     """Possibly 0, for the space above or below a block."""
     parts = text.split(" + ")

@@ -29,6 +29,14 @@ PROBABILITY = {
     "lemma": "A proved theorem holds for any dimensions, values and random vectors that are proved "
     "to satisfy its hypotheses.",
 }
+_NEEDS_HISTORY = (
+    "the law is known only given the whole history: it depends on a choice, on a state, or on a "
+    "covariance that is a function of the history"
+)
+_LAW_IS_LOST = (
+    "the law is not known here: a loop keeps only the law in its invariant, and none is kept after "
+    "a choice that looks at something hidden or an observation that is not Gaussian and affine"
+)
 
 
 @dataclass(frozen=True)
@@ -124,14 +132,14 @@ class Laws:
         if not history:
             if world.restricted:
                 raise Unsupported("after an `assume` on the history, moments must be given it")
-            frame = Frame(self.ring, world.fixed, world.plain, world.definitions)
+            frame = Frame(self.ring, world.fixed, world.plain, _NEEDS_HISTORY, world.definitions)
             try:
                 return frame, [frame.unfold(value) for value in values]
             except Unsupported:
                 if self.has_history:
                     raise
         self.ledger.note("rule", "history")
-        frame = Frame(self.ring, world.known, world.live)
+        frame = Frame(self.ring, world.known, world.live, _LAW_IS_LOST)
         return frame, [frame.unfold(self.ledger.simplify(value, "random")) for value in values]
 
     def condition(

@@ -26,6 +26,8 @@ class Frame:
     ring: Ring
     constants: frozenset[str]
     noise: Mapping[str, Noise]
+    beyond: str
+    """Why the law of any other symbol is not known."""
     definitions: Mapping[str, Poly] = field(default_factory=dict)
 
     def unfold(self, poly: Poly) -> Poly:
@@ -44,10 +46,7 @@ class Frame:
         if letter.kind != "symbol":
             raise Unsupported("a moment is taken of something that is not polynomial in the noise")
         if self._source(char) not in self.definitions:
-            raise Unsupported(
-                f"the law of {letter.argument.rstrip('~#')} is not known here: a choice is a "
-                "constant only given the whole history, and a loop keeps only its invariant's law"
-            )
+            raise Unsupported(self.beyond)
         inner = self.unfold(self.definitions[self._source(char)])
         return inner.T if letter.flipped else inner
 

@@ -26,6 +26,7 @@ Function = Literal["name", "pinv", "root", "det"]
 
 MAX_PRODUCT_TERMS = 40_000
 MAX_DEGREE = 1_000
+_UNIT: Terms = {("", ""): 1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +74,7 @@ class Poly:
         return self.ring.total(self.shape, (self, other))
 
     def __sub__(self, other: Poly) -> Poly:
-        return self + -other
+        return self.ring.total(self.shape, (self, -other))
 
     def __neg__(self) -> Poly:
         return Poly(self.ring, self.shape, {m: -c for m, c in self.terms.items()})
@@ -90,9 +91,12 @@ class Poly:
         return self._times(self.ring.as_scalar(factor), self.shape)
 
     def _times(self, other: Poly, shape: Shape) -> Poly:
-        self.ring.work += len(self.terms) * len(other.terms)
-        if len(self.terms) * len(other.terms) > MAX_PRODUCT_TERMS:
+        pairs = len(self.terms) * len(other.terms)
+        self.ring.work += pairs
+        if pairs > MAX_PRODUCT_TERMS:
             raise Unsupported(f"a product expands to more than {MAX_PRODUCT_TERMS:,} terms")
+        if self.terms == _UNIT or other.terms == _UNIT:
+            return Poly(self.ring, shape, (other if self.terms == _UNIT else self).terms)
         terms: Terms = {}
         concat = self.ring.concat
         for (scalars, word), coefficient in self.terms.items():
@@ -123,7 +127,7 @@ class Poly:
 
     @property
     def letters(self) -> list[str]:
-        return sorted(set("".join(scalars + word for scalars, word in self.terms)))
+        return sorted(set("".join(map("".join, self.terms))))
 
     @property
     def depends(self) -> frozenset[str]:
@@ -147,7 +151,7 @@ class Ring:
         return Poly(self, shape, {})
 
     def identity(self, size: Size) -> Poly:
-        return Poly(self, (size, size), {("", ""): 1})
+        return Poly(self, (size, size), _UNIT)
 
     def number(self, value: Coefficient) -> Poly:
         exact = value.numerator if value.denominator == 1 else value
@@ -205,7 +209,7 @@ class Ring:
             argument = self.trace(argument)
         rows, columns = argument.shape
         if function == "det":
-            if argument.side == ONE or not argument.terms or argument.terms == {("", ""): 1}:
+            if argument.side == ONE or not argument.terms or argument.terms == _UNIT:
                 return Poly(self, SCALAR, argument.terms)
         elif function == "pinv" and argument.terms.keys() <= {("", "")}:
             inverse: Terms = {m: 1 / Fraction(c) for m, c in argument.terms.items()}

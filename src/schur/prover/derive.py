@@ -16,7 +16,7 @@ from schur.language.text import to_text
 from schur.prover.advisor import Advisor, Strategy
 from schur.prover.ideal import char_of
 from schur.prover.invariants import Guess, guess_invariants
-from schur.prover.knowledge import NORMAL
+from schur.prover.knowledge import DEEP, NORMAL
 from schur.prover.lemma import Lemma
 from schur.prover.linear import ratio
 from schur.prover.randomness import is_noise
@@ -48,8 +48,11 @@ def answer(program: tree.Program, derive: Derive) -> tuple[tree.Program, bool]:
     )
     candidates = [_with_claim(program, derive, forms) for forms in choices]
     place = [claim.line for claim in tree.claims(candidates[0].statements)].index(derive.line)
-    confirmed = (c for c in candidates if search(c, NORMAL).checked.outcomes[place].proved)
-    return next(confirmed, candidates[0]), True
+    for effort in (NORMAL, DEEP):
+        for candidate in candidates:
+            if search(candidate, effort).checked.outcomes[place].proved:
+                return candidate, True
+    return _with_claim(program, derive, asked), False
 
 
 def _with_claim(program: tree.Program, derive: Derive, forms: list[Expr]) -> tree.Program:

@@ -8,7 +8,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 from schur import tree
-from schur.kernel import Checked
+from schur.kernel import Checked, Outcome
+from schur.kernel.faults import Unsupported
 from schur.kernel.theorem import check
 from schur.prover.advisor import Advisor, Strategy
 from schur.prover.encoding import encode
@@ -119,7 +120,12 @@ def _run(program: tree.Program, advisor: Advisor) -> Attempt:
             lemmas[use.theorem_id] = {key: certificate[key] for key in ("letters", "answers")}
         return bool(certificate)
 
-    return Attempt(check(program, advisor.ledger, is_proved), advisor, lemmas)
+    try:
+        checked = check(program, advisor.ledger, is_proved)
+    except Advisor.SLIPS as slip:
+        lost = Outcome(fault=Unsupported(f"the search went wrong ({slip})"))
+        checked = Checked((lost,) * len(tree.claims(program.statements)), False, advisor.ledger)
+    return Attempt(checked, advisor, lemmas)
 
 
 @lru_cache(maxsize=256)
