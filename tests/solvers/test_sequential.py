@@ -1,3 +1,5 @@
+import pickle
+from copy import deepcopy
 from fractions import Fraction
 
 import numpy as np
@@ -200,3 +202,45 @@ def test_a_selector_s_gap_is_verified_and_recorded(exact):
     assert (run((0, 2)).status, sites_of(run((0, 2))), run((0, 2)).gaps) == ("complete", [0], (2,))
     for answer in ((0, 1.999), (2, -1), (5, 0), None, 2):
         assert (run(answer).status, run(answer).trace) == ("acquisition-inconclusive", ())
+
+
+def test_an_earlier_law_keeps_its_covariance_through_later_updates():
+    state, laws, eager = SequentialPosterior(K, 0.5), [], SequentialPosterior(K, 0.5)
+    for site in [0, 1, 1, 2, 0, 1] * 4:
+        for each in (state, eager):
+            each.observe(site, 1.0)
+        laws.append((state.law, eager.cov))
+    for law, cov in laws:
+        np.testing.assert_allclose(law.cov, cov, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("entry", "value", "fault"), [((0, 1), 1.1, "symmetric"), ((2, 2), 0.6, "semidefinite")]
+)
+def test_a_kernel_function_is_checked_across_separate_readings(entry, value, fault):
+    faulty = K.copy()
+    faulty[entry] = value
+    state = SequentialPosterior(lambda a, b: faulty[np.ix_(a, b)], 1.0, candidates=range(3))
+    state.observe(0, 1.0)
+    assert state.var[0] == pytest.approx(2 / 3)
+    state.observe(1, 1.0)
+    for _ in range(2):
+        with pytest.raises(InputError, match=f"K is not.* {fault}"):
+            _ = state.var
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_result_can_be_pickled(exact):
+    result = search(K, float, 3, noise=1, exact=exact)
+    restored = pickle.loads(pickle.dumps(result))
+    assert restored.trace == result.trace
+    assert np.array_equal(restored.law.cov, result.law.cov)
+
+
+def test_a_large_covariance_is_not_computed_to_be_pickled():
+    law = SequentialPosterior(rbf, candidates=np.arange(2001.0)[:, None]).law
+    restored = pickle.loads(pickle.dumps(law))
+    assert np.array_equal(restored.var, law.var)
+    with pytest.raises(InputError, match="read cov before"):
+        _ = restored.cov
+    assert deepcopy(law).cov[0, 0] == 1

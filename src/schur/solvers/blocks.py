@@ -18,6 +18,8 @@ from schur.solvers.precise import EPS
 MAX_BLOCK = 15_000
 BATCHED_UP_TO = 16
 DENSE_UP_TO = 10_000
+SPARSE_UP_TO = 0.1
+"""The share of entries that are not zero."""
 
 
 def compact(matrix: Matrix) -> Matrix:
@@ -25,12 +27,26 @@ def compact(matrix: Matrix) -> Matrix:
     entries = matrix.shape[0] * matrix.shape[1]
     if entries <= DENSE_UP_TO:
         return dense(matrix)
-    filled = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
-    return dense(matrix) if filled > 0.1 * entries else sparse.csr_array(matrix)
+    if sparse.issparse(matrix):
+        return matrix.toarray() if matrix.nnz > SPARSE_UP_TO * entries else sparse.csr_array(matrix)
+    if np.count_nonzero(filled := matrix != 0) > SPARSE_UP_TO * entries:
+        return matrix
+    # Several times faster than SciPy's own search for the entries.
+    places = np.divmod(np.flatnonzero(filled), matrix.shape[1])
+    return sparse.csr_array((matrix[places], places), shape=matrix.shape)
 
 
 def dense(matrix: Matrix) -> Array:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def appended(buffer: Array, count: int, rows: Array) -> Array:
+    """The buffer with `rows` after its first `count`. It doubles when it is full."""
+    if count + len(rows) > len(buffer):
+        full, buffer = buffer, np.empty((2 * count + len(rows), buffer.shape[1]))
+        buffer[:count] = full[:count]
+    buffer[count : count + len(rows)] = rows
+    return buffer
 
 
 def entrywise(function: Callable[[Array], Array], matrix: Matrix) -> Matrix:
@@ -127,11 +143,11 @@ def _roots(stack: Array) -> Array:
     try:
         return np.linalg.cholesky(stack)
     except np.linalg.LinAlgError:
-        roots = np.zeros_like(stack)
-        for block, result in zip(stack, roots, strict=True):
-            factor, pivots, rank, _ = dpstrf(block, tol=4 * len(block) * EPS, lower=1)
-            result[pivots - 1, :rank] = np.tril(factor[:, :rank])
-        return roots
+        width = stack.shape[1]
+        pivoted = [dpstrf(block, tol=4 * width * EPS, lower=1)[:3] for block in stack]
+        factors, pivots, ranks = map(np.array, zip(*pivoted, strict=True))
+        roots = np.where(np.arange(width) < ranks[:, None, None], np.tril(factors), 0.0)
+        return np.take_along_axis(roots, pivots.argsort()[:, :, None], axis=1)
 
 
 def _inverse_roots(stack: Array) -> Array:

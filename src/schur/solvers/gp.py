@@ -8,7 +8,7 @@ from schur.solvers import inputs
 from schur.solvers.conditioning import Solution, in_rationals
 from schur.solvers.finishing import posterior
 from schur.solvers.gp_small import joint_matrix, small_posterior
-from schur.solvers.kernels import whitened_with_slack
+from schur.solvers.kernels import SlackFactor
 from schur.solvers.law import Array, Index, InputError, Posterior
 from schur.solvers.low_rank import clear_pivots
 from schur.solvers.precise import floats
@@ -139,13 +139,12 @@ class _Kernel:
         if solution.var.min() < 0:
             rows = floats(np.hstack([self.train, self.cross]))
             variances = floats(np.concatenate([self.train.diagonal(), self.test_var]))
-            whitened_with_slack(rows, np.arange(size), variances, rounding, JOINT, rows[:0])
+            SlackFactor(variances, JOINT).extend(rows, list(range(size)), rounding)
 
         def columns(index: Index) -> Array:
             cov = solution.columns(index)
-            if not inputs.semidefinite(
-                floats(cov) + np.diag(floats(self.test_var) * rounding * size), rounding
-            ):
+            slack = np.diag(floats(self.test_var) * rounding * size)
+            if not inputs.factorises(floats(cov) + slack, rounding):
                 inputs.require_semidefinite(self._joint(), JOINT, self.rounding)
             return cov
 

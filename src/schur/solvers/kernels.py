@@ -1,6 +1,6 @@
 """The prior covariance of a list of candidates: a matrix, or a function evaluated on demand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg.blas import dtrsm
 from scipy.linalg.lapack import dpotrf
 
-from schur.solvers import inputs
+from schur.solvers import blocks, inputs
 from schur.solvers.conditioning import TINY, squares
 from schur.solvers.law import Array, Index, InputError
 from schur.solvers.low_rank import clear_pivots
@@ -46,7 +46,7 @@ class KernelMatrix:
     def columns(self, index: Index) -> Array:
         return self._matrix[index].T
 
-    def require_semidefinite_at(self, sites: list[int]) -> None:
+    def require_semidefinite_at(self, sites: Iterable[int]) -> None:
         """Nothing is left to check."""
 
     @cached_property
@@ -64,8 +64,7 @@ class KernelFunction(KernelMatrix):
         chunks = np.array_split(self._candidates, -(-len(self._candidates) // DIAGONAL_CHUNK))
         diagonal = np.concatenate([self._evaluate(chunk, chunk).diagonal() for chunk in chunks])
         self.variances = inputs.variances(diagonal, "K")
-        self._checked: dict[int, None] = {}
-        self._whitened = np.empty((0, len(diagonal)))
+        self._factor = SlackFactor(floats(self.variances), "K")
 
     def _evaluate(self, left: Array, right: Array) -> Array:
         value = self._kernel(left, right)
@@ -86,32 +85,39 @@ class KernelFunction(KernelMatrix):
         sites = np.arange(len(self.variances))[index].tolist()
         return np.array([self.row(site) for site in sites]).reshape(-1, len(self.variances)).T
 
-    def require_semidefinite_at(self, sites: list[int]) -> None:
+    def require_semidefinite_at(self, sites: Iterable[int]) -> None:
         """Checks these sites together with each other candidate: all that `mean` and `var` use."""
-        new = [site for site in sites if site not in self._checked]
+        new = sorted(set(sites).difference(self._factor.sites))
         if not new:
             return
-        rounding, every = max(self._rounding, inputs.ROUNDING), [*self._checked, *new]
-        rows = floats(self.columns(every).T)
-        inputs.symmetric(rows[:, every], "K", rounding)
-        self._whitened = whitened_with_slack(
-            rows[-len(new) :], new, floats(self.variances), rounding, "K", self._whitened
-        )
-        self._checked.update(dict.fromkeys(new))
+        rounding, old = max(self._rounding, inputs.ROUNDING), self._factor.sites
+        rows, every = floats(self.columns(new).T), np.array(old + new)
+        mirrored = floats([self._rows[site][new] for site in old + new]).T
+        if (rows[:, every] != mirrored).any():
+            inputs.symmetric(floats([self._rows[site][every] for site in old + new]), "K", rounding)
+        self._factor.extend(rows, new, rounding)
 
 
-def whitened_with_slack(
-    rows: Array, sites: Index, variances: Array, rounding: float, name: str, earlier: Array
-) -> Array:
-    """More rows of a covariance's Cholesky factor, below the `earlier` ones.
+class SlackFactor:
+    """The first rows of a covariance's Cholesky factor, each variance raised by its rounding."""
 
-    Raises unless those sites and any one other have a semidefinite covariance, up to rounding.
-    """
-    slack = np.where(variances > 0, variances * rounding * len(variances), TINY)
-    rows = rows - earlier[:, sites].T @ earlier
-    rows[np.arange(len(rows)), sites] += slack[sites]
-    factor, failed = dpotrf(rows[:, sites], lower=1)
-    whitened = np.vstack([earlier, dtrsm(1.0, factor, rows.T, lower=1, side=1, trans_a=1).T])
-    if failed or not (squares(whitened.T) <= variances + 2 * slack).all():
-        raise inputs.indefinite(name)
-    return whitened
+    def __init__(self, variances: Array, name: str) -> None:
+        self.sites: list[int] = []
+        self._variances, self._name = variances, name
+        self._rows = np.empty((0, len(variances)))
+        self._explained = np.zeros(len(variances))
+
+    def extend(self, rows: Array, sites: list[int], rounding: float) -> None:
+        """Raises unless all the sites so far and any one other have a semidefinite covariance."""
+        variances, count = self._variances, len(self.sites)
+        slack = np.where(variances > 0, variances * rounding * len(variances), TINY)
+        earlier = self._rows[:count]
+        rows = rows - earlier[:, sites].T @ earlier if count else rows.copy()
+        rows[np.arange(len(rows)), sites] += slack[sites]
+        factor, failed = dpotrf(rows[:, sites], lower=1)
+        whitened = dtrsm(1.0, factor, rows.T, lower=1, side=1, trans_a=1, overwrite_b=1)
+        explained = self._explained + squares(whitened)
+        if failed or not (explained <= variances + 2 * slack).all():
+            raise inputs.indefinite(self._name)
+        self._rows, self._explained = blocks.appended(self._rows, count, whitened.T), explained
+        self.sites += sites

@@ -1,7 +1,8 @@
 """What a solver returns, and the three ways in which it refuses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,8 @@ Index = Any
 """A slice or an array of positions."""
 Matrix = Any
 """A dense array or a SciPy sparse one."""
+PICKLED_UP_TO = 2000
+"""Above this size, a covariance is not computed just to be pickled."""
 
 
 class InputError(SchurError, ValueError):
@@ -42,3 +45,20 @@ class Posterior:
     def cov(self) -> Array:
         """The full covariance, computed on first use."""
         return self._covariance()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The solver's workings cannot be pickled, so the covariance goes in their place."""
+        if len(self.mean) <= PICKLED_UP_TO:
+            with suppress(SchurError):
+                _ = self.cov
+        return {**vars(self), "_covariance": _left_behind}
+
+    def __copy__(self) -> "Posterior":
+        return replace(self)
+
+    def __deepcopy__(self, memo: Any) -> "Posterior":
+        return replace(self, mean=self.mean.copy(), var=self.var.copy())
+
+
+def _left_behind() -> Array:
+    raise InputError("this law was pickled without its covariance: read cov before you pickle it")

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from math import sqrt
 from typing import Any
 
@@ -16,7 +17,7 @@ import numpy as np
 from flint import fmpq
 from scipy.linalg.blas import dger
 
-from schur.solvers import inputs
+from schur.solvers import blocks, inputs
 from schur.solvers.conditioning import (
     PROBES,
     TINY,
@@ -60,6 +61,7 @@ class SequentialPosterior:
         self._prior_mean = inputs.vector(mean, "mean", exact, len(self._kernel.variances)).copy()
         self._noise = inputs.nonnegative(noise, "noise", exact)
         self._trace: list[Observation] = []
+        self._checked = 0
         method = "rational" if exact else "float64"
         # For the search, which reads the state at every step and checks the kernel at the end.
         self.raw = Solution(
@@ -96,11 +98,12 @@ class SequentialPosterior:
         """The present law. Later observations do not change it."""
         if self._law is None:
             self._check_kernel(self._trace)
+            self._checked = len(self._trace)
             kernel, size = self._kernel, len(self._prior_mean)
             columns = self._run.snapshot() if self._run else self.raw.columns
 
             def checked_columns(index: Index) -> Array:
-                kernel.require_semidefinite_at(list(range(size)))
+                kernel.require_semidefinite_at(range(size))
                 return columns(index)
 
             self._law = posterior(self.raw._replace(columns=checked_columns), "K")
@@ -127,7 +130,7 @@ class SequentialPosterior:
         return Observation(int(site), inputs.scalar(y, "y", self._exact), noise)
 
     def _check_kernel(self, trace: list[Observation]) -> None:
-        self._kernel.require_semidefinite_at(sorted({each.site for each in trace}))
+        self._kernel.require_semidefinite_at(each.site for each in trace[self._checked :])
 
     def _solve(self, trace: list[Observation]) -> Solution:
         self._check_kernel(trace)
@@ -179,9 +182,10 @@ class _Run:
     def __init__(self, anchor: Solution, row: Callable[[int], Array] | None = None) -> None:
         size = len(anchor.var)
         self._anchor = self._latest = anchor
-        self._anchor_row = row or (lambda site: anchor.columns([site])[:, 0])
+        self._anchor_row = row or cache(lambda site: anchor.columns([site])[:, 0])
         self._steps = np.empty((16, size))
-        self._count = 0
+        self._overwritten: list[tuple[int, Array]] = []
+        """For each update, its site and what the earlier steps held there."""
         self._nonnegative = anchor.var.min() >= 0
         self._damping = np.ones(size)
         self._reference = abs(anchor.var)
@@ -192,7 +196,7 @@ class _Run:
 
     def update(self, observation: Observation) -> Solution | None:
         """The law after the observation; or None, with nothing changed, if it is not trusted."""
-        site, count, old = observation.site, self._count, self._latest
+        site, count, old = observation.site, len(self._overwritten), self._latest
         spread = old.var[site] + observation.noise
         if not (old.var[site] >= 0 and spread > 0) or count >= max(MIN_RUN, 2 * len(old.var)):
             return None
@@ -224,12 +228,10 @@ class _Run:
         if not error <= TOLERANCE or (self._nonnegative and var.min() < 0):
             return None
 
-        if count == len(self._steps):
-            self._steps = np.vstack([self._steps, np.empty_like(self._steps)])
-        self._steps[:count, site] *= share
-        self._steps[count] = step
+        self._overwritten.append((site, steps[:, site].copy()))
+        steps[:, site] *= share
+        self._steps = blocks.appended(self._steps, count, step[None])
         self._damping[site] *= share
-        self._count += 1
         self._errors, self._reference = errors, reference
         self._data_weight, self._largest_mean = data_weight, largest_mean
         self._latest = Solution(mean, var, old.columns, old.method, error)
@@ -237,9 +239,12 @@ class _Run:
 
     def snapshot(self) -> Callable[[Index], Array]:
         """The columns of the present covariance, apart from their diagonal entries."""
-        steps, damping = self._steps[: self._count].copy(), self._damping.copy()
+        count, damping = len(self._overwritten), self._damping.copy()
 
         def columns(index: Index) -> Array:
+            steps = self._steps[:count].copy()
+            for site, earlier in reversed(self._overwritten[count:]):
+                steps[:, site] = earlier[:count]
             anchored = np.outer(damping, damping[index]) * self._anchor.columns(index)
             return anchored - steps.T @ steps[:, index]
 
