@@ -6,6 +6,11 @@ import unicodedata
 from collections.abc import Collection
 
 _LONGEST_WORD = 40
+SYMBOL_ADVICE = {
+    "%": "; a comment starts with `#`",
+    "\\": "; put LaTeX between `$` signs",
+    "‖": "; write `v' v` for a squared norm",
+}
 
 
 def did_you_mean(word: str, choices: Collection[str]) -> str:

@@ -13,38 +13,13 @@ from schur.language.resolve import located
 from schur.language.scope import Scope
 from schur.language.shapes import total
 from schur.language.surface import NOTHING, RELATIONS, Fault, Kind, Term
-from schur.language.tokens import Cursor, Token
+from schur.language.tokens import CLOSERS, COMPARISONS, Cursor, Token
+from schur.language.words import FAMILIES, FUNCTIONS, PROPERTIES
 from schur.tree import Family, Property, Shape, Size
 
 Item = TypeVar("Item")
 
-_COMPARISONS = ("=", ">=", ">", "<=", "<")
-PROPERTIES: dict[str, Property] = {
-    **{name: name for name in get_args(Property)},
-    "spd": "pd",
-    "positive_definite": "pd",
-    "positive_semidefinite": "psd",
-    "positive_semi_definite": "psd",
-    "nonsingular": "invertible",
-    "non_singular": "invertible",
-    "non_zero": "nonzero",
-    "non_negative": "nonnegative",
-}
-_FAMILIES: dict[str, Family] = {"normal": "Normal", "n": "Normal", "moments": "Moments"}
-_FUNCTIONS: dict[str, Kind] = {
-    "tr": "trace",
-    "trace": "trace",
-    "det": "determinant",
-    "diag": "diagonal",
-    "inv": "power",
-    "pinv": "pseudo_inverse",
-    "transpose": "transpose",
-    "e": "expectation",
-    "cov": "covariance",
-    "var": "covariance",
-}
 _CORE_CALLS = ("tr(", "det(", "diag(", "E[", "Cov[")
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 class Grammar:
@@ -64,13 +39,23 @@ class Grammar:
 
     def shape(self) -> Shape:
         cursor = self._cursor
+        if joined := self._joined_shape(cursor.token.text):
+            cursor.take()
+            return joined
         rows = self.size()
         if re.fullmatch("x[0-9]+", cursor.token.text):  # `2x3` is the tokens `2` and `x3`.
             token = cursor.take()
             return rows, _nonempty(Size((), _whole(token.text[1:], token.at)), token.at)
-        if not (cursor.accept("x") or cursor.accept("×")):
+        if not any(map(cursor.accept, ("x", "×", "by"))):
             raise cursor.fail("`x` and the number of columns, as in `n x p`")
         return rows, self.size()
+
+    def _joined_shape(self, word: str) -> Shape | None:
+        """`nxp`, if that is no name itself and can be cut in only one way."""
+        dims, sides = self._scope.dims, word.split("x")
+        if len(sides) == 2 and word not in self._scope and dims.issuperset(sides):
+            return Size((sides[0],)), Size((sides[1],))
+        return None
 
     def size(self) -> Size:
         at = self._cursor.token.at
@@ -85,7 +70,8 @@ class Grammar:
         cursor = self._cursor
         if cursor.accept("("):
             size = self.size()
-            cursor.expect(")")
+            if not cursor.accept(")"):
+                raise cursor.fail("`)`", "; a shape is written `n x p`")
             return size
         count = 1
         if cursor.token.kind == "number" and cursor.token.text.isdigit():
@@ -120,7 +106,9 @@ class Grammar:
         spelt = "_".join(words).lower()
         if spelt in PROPERTIES:
             return PROPERTIES[spelt]
-        if all(word.lower() in PROPERTIES for word in words):
+        if spelt == "full_rank":
+            advice = "; say which: `full_column_rank`, `full_row_rank` or `invertible`"
+        elif all(word.lower() in PROPERTIES for word in words):
             advice = "; put a comma between properties"
         else:
             known = ", ".join(get_args(Property))
@@ -135,9 +123,9 @@ class Grammar:
         at = cursor.token.at
         if left.kind in RELATIONS:
             return left
-        if cursor.token.text in _COMPARISONS:
+        if cursor.token.text in COMPARISONS:
             sides, operators = [left], []
-            while cursor.token.text in _COMPARISONS:
+            while cursor.token.text in COMPARISONS:
                 operators.append(cursor.take().text)
                 sides.append(self.expression())
             return Term("chain", at, tuple(sides), tuple(operators))
@@ -159,7 +147,7 @@ class Grammar:
     def distribution(self) -> tuple[Family, Term, Term]:
         cursor = self._cursor
         cursor.expect("~")
-        family = _FAMILIES.get(cursor.token.text.lower())
+        family = FAMILIES.get(cursor.token.text.lower())
         if family is None:
             advice = did_you_mean(cursor.token.text, get_args(Family))
             raise cursor.fail("`Normal` or `Moments`", advice)
@@ -221,7 +209,7 @@ class Grammar:
 
     def _starts_factor(self, token: Token) -> bool:
         if token.kind != "name":
-            return token.kind in ("number", "latex") or token.text in ("(", "[")
+            return token.kind in ("number", "latex") or token.text in CLOSERS
         if token.text.lower() not in ("is", "independent"):
             return True
         following = self._cursor.following.text
@@ -240,7 +228,7 @@ class Grammar:
 
     def _raised(self, term: Term, at: int) -> Term:
         cursor = self._cursor
-        closer = _CLOSERS[cursor.take().text] if cursor.token.text in ("(", "{") else ""
+        closer = CLOSERS[cursor.take().text] if cursor.token.text in ("(", "{") else ""
         sign = -1 if cursor.accept("-") else 1
         token = cursor.token
         if token.text in ("T", "⊤"):
@@ -255,15 +243,17 @@ class Grammar:
             advice = "; put a space after `^T`" if token.text.startswith("T") else ""
             raise cursor.fail("a whole number, `T` or `+` as the exponent", advice)
         cursor.take()
-        if closer:
-            cursor.expect(closer, "after a whole exponent")
+        if closer and not cursor.accept(closer):
+            advice = "; for a root of `A`, declare a `psd` matrix `R` and `let A = R R`"
+            raise cursor.fail(f"`{closer}` after a whole exponent", advice * (token.text == "1"))
         return term
 
     def _atom(self) -> Term:
         cursor = self._cursor
         token = cursor.token
         if not (self._starts_factor(token) or token.text in self._scope):
-            raise cursor.fail("an expression")
+            advice = "; write `det(A)` for `|A|`, and `v' v` for `||v||^2`"
+            raise cursor.fail("an expression", advice * (token.text == "|"))
         cursor.take()
         if token.kind == "name":
             return self._named(token)
@@ -273,11 +263,11 @@ class Grammar:
             from schur.language.latex import read_formula
 
             return read_formula(token.text[1:-1], token.at + 1, self._scope)
-        if token.text == "(":
-            term = self.expression()
-        else:
+        if token.text == "[":
             term = Term("block", token.at, self.listed(self._row, ";"))
-        cursor.expect(_CLOSERS[token.text])
+        else:
+            term = self.expression()
+        cursor.expect(CLOSERS[token.text])
         return term
 
     def _row(self) -> Term:
@@ -301,7 +291,7 @@ class Grammar:
     def _bracketed(self, read: Callable[[], Item]) -> Item:
         if self._cursor.token.text not in ("(", "{"):
             raise self._cursor.fail("a size in brackets, as in `I_(n + p)` or `0_(n x p)`")
-        closer = _CLOSERS[self._cursor.take().text]
+        closer = CLOSERS[self._cursor.take().text]
         item = read()
         self._cursor.expect(closer)
         return item
@@ -321,21 +311,23 @@ class Grammar:
             return Term("identity", at, (), _nonempty(Size((), _whole(name[2:], at)), at))
         elif name.startswith("I_"):
             return Term("identity", at, (), self._dimension(name[2:], at + 2))
-        elif name.lower() in _FUNCTIONS and name != "e" and opener in ("(", "["):
+        elif name.lower() in FUNCTIONS and name != "e" and opener in ("(", "["):
             return self._call(token)
+        elif name.lower() in FUNCTIONS and len(name) > 1:
+            raise cursor.fail(f"brackets around the argument of `{name}`")
         elif name == "history":
             raise Fault("`history` stands only after `|` or `from`", at)
         elif opener in ("(", "[") and cursor.touching and len(name) > 2:
             known = "tr, det, diag, inv, pinv, E and Cov"
-            advice = did_you_mean(name, {*self._scope.shapes, "Cov", *_FUNCTIONS})
+            advice = did_you_mean(name, {*self._scope.shapes, "Cov", *FUNCTIONS})
             raise Fault(f"unknown name `{name[:40]}`{advice or f'; the functions are {known}'}", at)
         self._scope.shape_of(name, at)
         return Term("name", at, (), name)
 
     def _call(self, function: Token) -> Term:
         cursor = self._cursor
-        kind = _FUNCTIONS[function.text.lower()]
-        closer = _CLOSERS[cursor.take().text]
+        kind = FUNCTIONS[function.text.lower()]
+        closer = CLOSERS[cursor.take().text]
         parts = self.listed(self.expression) if kind == "diagonal" else (self.expression(),)
         if kind == "covariance" and cursor.accept(","):
             parts += (self.expression(),)

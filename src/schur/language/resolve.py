@@ -30,6 +30,7 @@ _CONSTRUCTORS: dict[str, Callable[..., Any]] = {
     "diagonal": lambda *blocks: shapes.diagonal(blocks),
     "covariance": lambda *parts: shapes.covariance(parts[0], parts[-2], parts[-1]),
 }
+_COMMAS = " (the blocks of a row need commas between them)"
 
 
 def resolve_expression(term: Term, scope: Scope, shape: Shape | None = None) -> Expr:
@@ -98,12 +99,23 @@ def build(term: Term, scope: Scope, sizing: Sizing) -> Any:
             return tree.Zero(value or _inferred(term, sizing))
         case "identity":
             return shapes.identity(value or _inferred(term, sizing)[0])
-    parts = [build(part, scope, sizing) for part in term.parts]
+    try:
+        parts = [build(part, scope, sizing) for part in term.parts]
+    except Fault as fault:
+        if _may_lack_commas(term) and _COMMAS not in fault.message:
+            raise Fault(fault.message + _COMMAS, fault.at) from None
+        raise
     try:
         return _construct(term, parts)
     except Misfit as misfit:
         blamed = term if misfit.part is None else term.parts[misfit.part]
         raise Fault(str(misfit), blamed.at) from None
+
+
+def _may_lack_commas(term: Term) -> bool:
+    """`[A B; C D]` is one column of products, but some write it for four blocks."""
+    rows = term.parts if term.kind == "block" else ()
+    return len(rows) > 1 and all([part.kind for part in row.parts] == ["product"] for row in rows)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from schur.language.scope import Scope
 from schur.language.surface import NOTHING, Fault, Term
 from schur.language.tokens import Token, split_statements
 from schur.language.uses import Parameters, bind
+from schur.language.words import PROPERTIES
 from schur.tree import ONE, SCALAR, Property, Shape, Size, Statement
 
 PAGE_KEYWORDS = ("notation", "printed", "aside")
@@ -32,6 +33,12 @@ _ALLOWED = {
     "repeat": ("choose", "observe", "next", "invariant", *_ANYWHERE, *_NOTES),
 }
 _KEYWORDS = {"end", *_ALLOWED[""], *_ALLOWED["repeat"]}
+_OPENINGS = {
+    "~": "; start the line with `random` or `claim`",
+    "=": "; start the line with `let`, `assume` or `claim`",
+}
+_PROPERTY_STARTS = {*PROPERTIES, *(name.partition("_")[0] for name in PROPERTIES)}
+_SIGNS: dict[str, Property] = {">": "positive", ">=": "nonnegative", "!=": "nonzero"}
 _THEOREM_ID = re.compile(r"\w[\w.-]{0,199}")
 
 
@@ -41,7 +48,7 @@ class Reader:
     def __init__(self, source: str, find_theorem: Callable[[str, int], tree.Program]) -> None:
         self._source = source
         self._find_theorem = find_theorem
-        self._cursors = split_statements(source)
+        self._cursors = split_statements(source, _KEYWORDS)
         self._scopes = [Scope()]
         self._updated: set[str] = set()
         self._starts = {1: 0}
@@ -83,7 +90,7 @@ class Reader:
         cursor = self._cursor
         keyword, at = cursor.token.text.lower(), cursor.token.at
         if keyword not in _KEYWORDS:
-            advice = did_you_mean(keyword, _KEYWORDS)
+            advice = _OPENINGS.get(cursor.following.text) or did_you_mean(keyword, _KEYWORDS)
             raise cursor.fail("a statement, such as `matrix`, `let` or `claim`", advice)
         if keyword == "end" and not opener:
             raise Fault("this `end` closes no `repeat` or `suppose`", at)
@@ -163,7 +170,12 @@ class Reader:
                 shapes.require_property(shape, name)
                 return name
 
-        return names, shape, grammar.listed(read_property) if cursor.accept(separator) else ()
+        if kind == "scalar" and (sign := _SIGNS.get(cursor.token.text)):
+            cursor.take()
+            cursor.expect("0")
+            return names, shape, (sign,)
+        has_properties = cursor.accept(separator) or cursor.token.text.lower() in _PROPERTY_STARTS
+        return names, shape, grammar.listed(read_property) if has_properties else ()
 
     def _definition(self, keyword: str) -> Statement:
         name = self._new_name().text

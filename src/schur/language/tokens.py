@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from schur.language import limits
+from schur.language.advice import SYMBOL_ADVICE
 from schur.language.surface import Fault
 
 _LOOKALIKES = {
@@ -34,7 +35,9 @@ _SPELLINGS = {
 _SYMBOLS = {typed: symbol for symbol, group in _SPELLINGS.items() for typed in group}
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _LOWERED = str.maketrans(_RAISED + "⁻⁺ᵀ", "0123456789-+T")
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+COMPARISONS = ("=", ">=", ">", "<=", "<")
+_JOINING = {*COMPARISONS, "+", "-", "*", "/", "~"}
 _TOKEN = re.compile(
     rf"""[^\S\n]*(?:
       (?P<name>[^\W\d_{_RAISED}ᵀ](?:[^\W{_RAISED}ᵀ]|[\u0300-\u036f])*)
@@ -116,6 +119,7 @@ class Cursor:
             found = "the end of the line"
         else:
             found = f"`{text[:40]}`" if text.isprintable() else ascii(text[:40])
+        advice = advice or SYMBOL_ADVICE.get(text, "")
         return Fault(f"expected {expected}, found {found}{advice}", self.token.at)
 
     def statement_text(self) -> str:
@@ -128,8 +132,32 @@ class Cursor:
         return " ".join("".join(pieces).split())
 
 
-def split_statements(source: str) -> Iterator[Cursor]:
-    """One cursor for each statement: a line, or several while a bracket is open."""
+def split_statements(source: str, keywords: Container[str] = ()) -> Iterator[Cursor]:
+    """One cursor for each statement. It runs on over a line break that is next to a sign."""
+    tokens: list[Token] = []
+    for line in _lines(source):
+        if tokens and not _runs_on(tokens, line[0], keywords):
+            yield _cursor(tokens, source)
+            tokens = []
+        tokens += line
+    if tokens:
+        yield _cursor(tokens, source)
+
+
+def _runs_on(above: list[Token], first: Token, keywords: Container[str]) -> bool:
+    ending = [token.text for token in above[-2:]]
+    is_open = ending[-1] in _JOINING and ending != ["^", "+"]
+    return first.text in _JOINING or (is_open and first.text.lower() not in keywords)
+
+
+def _cursor(tokens: list[Token], source: str) -> Cursor:
+    if len(tokens) > 1 and tokens[-1].text in (".", ";"):
+        tokens = tokens[:-1]
+    return Cursor([*tokens, Token("end", "", tokens[-1].end, tokens[-1].end)], source)
+
+
+def _lines(source: str) -> Iterator[list[Token]]:
+    """The tokens of each line that has any. An open bracket holds several lines together."""
     tokens: list[Token] = []
     brackets: list[Token] = []
     for match in _TOKEN.finditer(source if source.isascii() else source.translate(_PLAIN)):
@@ -137,7 +165,7 @@ def split_statements(source: str) -> Iterator[Cursor]:
         at, end = match.span(kind)
         if kind == "end":
             if tokens and not brackets:
-                yield Cursor([*tokens, Token(kind, "", tokens[-1].end, tokens[-1].end)], source)
+                yield tokens
                 tokens = []
         elif kind == "raised":
             tokens += _exponent(match[kind].translate(_LOWERED), at, end)
@@ -148,7 +176,7 @@ def split_statements(source: str) -> Iterator[Cursor]:
                 _match_bracket(tokens[-1], brackets)
     if brackets:
         opener = brackets[-1]
-        message = f"this `{opener.text}` is never closed: expected `{_CLOSERS[opener.text]}`"
+        message = f"this `{opener.text}` is never closed: expected `{CLOSERS[opener.text]}`"
         raise Fault(message, opener.at)
 
 
@@ -159,13 +187,13 @@ def _exponent(text: str, at: int, end: int) -> list[Token]:
 
 
 def _match_bracket(token: Token, brackets: list[Token]) -> None:
-    if token.text in _CLOSERS:
+    if token.text in CLOSERS:
         brackets.append(token)
         if len(brackets) > limits.BRACKETS:
             raise Fault(f"brackets nest deeper than the limit of {limits.BRACKETS}", token.at)
     elif token.text in ")]}":
         if not brackets:
             raise Fault(f"this `{token.text}` closes no bracket", token.at)
-        expected = _CLOSERS[brackets.pop().text]
+        expected = CLOSERS[brackets.pop().text]
         if token.text != expected:
             raise Fault(f"expected `{expected}`, found `{token.text}`", token.at)

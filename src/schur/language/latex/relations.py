@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from schur.language.grammar import PROPERTIES
 from schur.language.latex import vocabulary as words
 from schur.language.latex.atoms import Atom, Row, rows_within, split, texts
 from schur.language.latex.expressions import BRACKETS, Expressions, Notation
@@ -16,6 +15,7 @@ from schur.language.resolve import resolve_expression
 from schur.language.scope import Scope
 from schur.language.shapes import show_shape
 from schur.language.surface import NOTHING, Fault, Term
+from schur.language.words import PROPERTIES
 from schur.tree import ONE, SCALAR, Family, Shape
 
 _LAW_OF = {("cal", "L"), ("", "Law"), ("", "law"), ("", "p")}

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from schur.language import words
 from schur.language.surface import Kind
-from schur.tree import Family
 
 
 def _each(commands: str, meaning: str) -> dict[str, str]:
@@ -109,13 +109,10 @@ OTHER_SUBJECTS = _set(
 """Signs of analysis, measure or set theory, on which the claim language has nothing to say."""
 
 FUNCTIONS: dict[str, Kind] = {
-    "E": "expectation",
-    **dict.fromkeys(("Cov", "cov", "Var", "var"), "covariance"),
-    **dict.fromkeys(("tr", "Tr", "trace"), "trace"),
-    "det": "determinant",
-    **dict.fromkeys(("diag", "blockdiag", "blkdiag"), "diagonal"),
+    **{f: words.FUNCTIONS[f.lower()] for f in _set("E Cov cov Var var tr Tr trace det diag")},
+    **dict.fromkeys(("blockdiag", "blkdiag"), "diagonal"),
 }
-FAMILIES: dict[str, Family] = {"N": "Normal", "Normal": "Normal", "Moments": "Moments"}
+FAMILIES = {name.capitalize(): family for name, family in words.FAMILIES.items()}
 
 
 @lru_cache(maxsize=4096)
