@@ -51,6 +51,11 @@ def test_a_draft_sets_nothing_aside_by_itself(tmp_path):
     assert check_page(page).coverage["unreadable"] == 1
 
 
+def test_a_draft_does_not_assume_what_a_proof_asserts():
+    page = "## Statement\n$X\\in\\mathbb R^{n\\times p}$, $A=X^TX$\n## Proof\nSo $A\\succ0$."
+    assert "assume" not in draft_companion(parse_page(page))
+
+
 def test_circular_definitions_and_a_page_without_formulas_give_drafts_that_parse():
     assert parse(draft_companion(parse_page("$A=B+C$, $B=A-C$"))).statements
     assert not parse(draft_companion(parse_page("Only words."))).statements

@@ -129,6 +129,33 @@ def test_a_binding_that_loses_its_formula_fails_unless_it_is_optional(statuses):
     assert statuses(page, BINDINGS.replace("printed after", "printed any after")) == ["proved"]
 
 
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"S V+I",
+        r"S-V I+0",
+        r"V 0",
+        r"\operatorname{Cov}(Y) S",
+        r"\mathbb E Y m",
+        r"x N(m,V)",
+        r"X \mathbb R^{n\times p}",
+        r"Y x+e",
+    ],
+)
+def test_a_relation_that_has_lost_its_sign_fails(write, latex):
+    _, lost = check_page(write(f"$S=V+I$ and ${latex}$")).relations
+    assert lost.fails and "a sign seems to be missing" in lost.reason
+
+
+def test_an_ordinary_bare_formula_is_not_taken_for_a_relation(statuses):
+    bare = r"$AB$, $VV^T$, $S-V$, $nI$, $X^TVX$, $N(m,V)$, $x\mid Y$, $A,B$, $\mathbb E xx^T$"
+    assert statuses(f"$S=V+I$, {bare}") == ["proved"]
+
+
+def test_a_binding_says_that_a_product_is_meant(statuses):
+    assert statuses("the sum $SV+I$", 'printed after "the sum" as S V + I\n') == ["proved"]
+
+
 def test_an_unbound_display_is_counted(statuses):
     assert statuses("$S=V+I$ $$V-VS^{-1}V$$") == ["proved", "outside"]
 

@@ -14,7 +14,7 @@ from schur.language.text import to_text
 from schur.library.page import Page
 from schur.printed.formulas import Occurrence, occurrences
 from schur.printed.places import Places
-from schur.printed.reading import UNBOUND, read_links
+from schur.printed.reading import LOST_SIGN, UNBOUND, read_links
 from schur.printed.survey import Survey, survey_page, terms_within
 
 _DEEPEST_DEFINITION = 50
@@ -48,7 +48,7 @@ def _add_advice(sections: dict[str, list[str]], printed: list[Occurrence]) -> No
     program = parse(_joined(sections) + "statement\n")
     for reading in read_links(printed, Places(program)):
         result, display = reading.result, reading.occurrence.display
-        if result.status == "unreadable":
+        if result.status == "unreadable" and not result.reason.startswith(LOST_SIGN):
             sections[result.step].append(f'# aside ${result.link}$ because "..."')
         elif result.status == "outside" and result.reason == UNBOUND:
             sections[result.step].append(f"# printed display {display} as ...    # ${result.link}$")
@@ -66,7 +66,7 @@ class _Model:
         self._under_moments: set[str] = set()
         self._seen: set[str] = set()
         for occurrence, relation in survey.relations:
-            self._learn(relation, in_step=bool(occurrence.step))
+            self._learn(relation, in_proof=occurrence.role == "proof")
             self._seen.update(_names(relation))
         self._scope = Scope()
         self._open: list[str] = []
@@ -78,12 +78,12 @@ class _Model:
             self._section = self.lines[occurrence.step]
             self._introduce_all(relation)
 
-    def _learn(self, relation: Term, in_step: bool) -> None:
+    def _learn(self, relation: Term, in_proof: bool) -> None:
         for term in terms_within(relation):
             if term.kind in ("expectation", "covariance") and term.parts[0].kind == "name":
                 self._under_moments.add(term.parts[0].value)
         match relation:
-            case Term("law", parts=(Term("name", value=name), given, _, _)) if not in_step:
+            case Term("law", parts=(Term("name", value=name), given, _, _)) if not in_proof:
                 if not (given.parts or given.value):
                     self._laws.setdefault(name, relation)
             case Term("chain", parts=(Term("name", value=name), right), value=("=",)):
@@ -97,10 +97,10 @@ class _Model:
                 # `S = H P H' + R > 0` is about `S`.
                 defined = (name for name, value in self._definitions.items() if value == left)
                 name = left.value if left.kind == "name" else next(defined, "")
-                if not in_step:
+                if not in_proof:
                     self._properties.setdefault(name, self._sign_property(name, sign))
             case Term("chain", parts=(Term(kind, parts=(Term("name", value=name), given)), right)):
-                if given.kind == "given" and not (given.parts or given.value or in_step):
+                if given.kind == "given" and not (given.parts or given.value or in_proof):
                     self._moments.setdefault((name, kind), right)
 
     def _sign_property(self, name: str, sign: str) -> tree.Property:

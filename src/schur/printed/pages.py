@@ -105,12 +105,16 @@ def decide(readings: Sequence[Reading], companion: FileResult) -> list[PrintedRe
     extended = tree.Program(edited(program.statements, added, unproved))
     checked = check_program(extended)
     outcomes = dict(zip(map(id, tree.claims(extended.statements)), checked.claims, strict=True))
-    return [
-        _decided(reading.result, outcomes[id(claims[reading.place, reading.relations])])
-        if reading.place
-        else reading.result
-        for reading in readings
-    ]
+    results = []
+    for reading in readings:
+        outcome = reading.place and outcomes[id(claims[reading.place, reading.relations])]
+        if not outcome:
+            results.append(reading.result)
+        elif not reading.suspected:
+            results.append(_decided(reading.result, outcome))
+        elif outcome.verdict == "proved" and reading.result not in results:
+            results.append(reading.result)
+    return results
 
 
 def _decided(result: PrintedResult, outcome: ClaimResult) -> PrintedResult:

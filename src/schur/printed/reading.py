@@ -16,11 +16,13 @@ from schur.language.surface import Fault
 from schur.printed import hypotheses
 from schur.printed.formulas import Occurrence
 from schur.printed.gist import gist
+from schur.printed.lost_signs import with_a_sign
 from schur.printed.outside import hidden_relation, why_outside
 from schur.printed.places import Place, Places
 from schur.printed.results import PrintedResult, Status
 from schur.tree import Expr, Independent, Name, Relation, walk
 
+LOST_SIGN = "a sign seems to be missing before"
 UNBOUND = "it is printed bare, and the companion binds nothing to it"
 
 
@@ -32,6 +34,8 @@ class Reading:
     result: PrintedResult
     place: Place | None = None
     relations: tuple[Relation, ...] = ()
+    suspected: bool = False
+    """Whether the page does not print the relations: `result` stands only if they are proved."""
 
 
 def read_links(printed: Sequence[Occurrence], places: Places) -> list[Reading]:
@@ -77,8 +81,20 @@ class _PageReader:
             return
         if reason := hidden_relation(row, self._places.candidates(occurrence.step)[0].reader):
             yield _settled(occurrence, None, "unreadable", reason)
-        elif occurrence.display:
+            return
+        if occurrence.display:
             yield _settled(occurrence, None, "outside", UNBOUND)
+        yield from self._lost_sign(occurrence, row)
+
+    def _lost_sign(self, occurrence: Occurrence, row: Row) -> Iterator[Reading]:
+        for place in self._places.candidates(occurrence.step):
+            for link, relations in with_a_sign(row, place.reader):
+                right = Link(link.right).source(occurrence.formula.latex)
+                lost = _settled(occurrence, None, "unreadable", f"{LOST_SIGN} `{right}`")
+                if not relations:
+                    yield lost
+                    return
+                yield replace(lost, place=place, relations=relations, suspected=True)
 
     def _bound(self, occurrence: Occurrence, row: Row, note: Printed, place: Place) -> Reading:
         assert note.meaning
