@@ -60,6 +60,10 @@ def staged(folder: Path) -> Iterator[Stage]:
     staging = Path(tempfile.mkdtemp(prefix=_STAGING, dir=folder))
     try:
         yield Stage(folder, staging)
+    except OSError as error:
+        # A write that finds the disk full names no file.
+        error.filename = error.filename or str(folder)
+        raise
     finally:
         with _uninterrupted():
             shutil.rmtree(staging)

@@ -30,11 +30,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    memory, proofs = recall(args.out), proofs_folder(args.library)
+    memory = recall(args.out)
     with shown_progress() as progress:
         found = survey(load_library(args.library, memory.pages, progress), progress)
         if not found.evidence:
+            report_left_out(found)
             raise SchurError(f"{args.library}: no .schur file to prove; `schur report` needs none")
+        proofs = proofs_folder(args.library)
         files = _write_proofs(found, proofs, progress)
         validations = _validate(found, progress)
         site = write_site(found, args.out, memory, validations, progress)

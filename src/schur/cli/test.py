@@ -46,6 +46,8 @@ def run(args: Namespace) -> int:
         set_hypothesis_home_dir(home)
         try:
             report = examine(_function(args.function), args.theorem, **options)
+        except SystemExit as stop:
+            raise SchurError(f"{args.function} called exit({stop.code!r})") from None
         finally:
             set_hypothesis_home_dir(None)
     print(json.dumps(report.to_json(), indent=1) if args.json else report)
