@@ -60,6 +60,8 @@ def test_spellings_of_an_expression(clean, spellings):
         ("matrix B : nxp", "matrix B : n x p"),
         ("matrix B : n by p full column rank", "matrix B : n x p, full_column_rank"),
         ("matrix B : n x n, symmetric positive definite", "matrix B : n x n, pd"),
+        ("matrix B : n*p", "matrix B : n x p"),
+        ("vector v : n x 1, nonzero", "vector v : n, nonzero"),
         ("scalar t > 0", "scalar t : positive"),
         ("scalar t ≥ 0", "scalar t : nonnegative"),
         ("let v = A{u + A^{-1} u};", "let v = A (u + A^-1 u)"),

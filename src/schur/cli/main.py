@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = _parse(list(sys.argv[1:] if argv is None else argv))
         status = int(args.run(args))
-        sys.stdout.flush()
+        print(end="", flush=True)  # A write that fails must do so here, not at exit.
         return status
     except BrokenPipeError:
         # The reader has gone, as after `| head`. Python would complain again at its last flush.

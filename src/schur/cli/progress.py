@@ -12,7 +12,7 @@ SECONDS_BETWEEN_FRAMES = 0.1
 
 @contextmanager
 def shown_progress() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):
         yield _announce
         return
     from rich import progress as rich

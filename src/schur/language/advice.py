@@ -10,6 +10,11 @@ SYMBOL_ADVICE = {
     "%": "; a comment starts with `#`",
     "\\": "; put LaTeX between `$` signs",
     "‖": "; write `v' v` for a squared norm",
+    "∈": "; a declaration reads `matrix A : n x p`",
+}
+_FOREIGN_WORDS = {
+    "and": "; state one relation on each line",
+    "np": "; write `inv(A)` or `det(A)` without the module",
 }
 
 
@@ -25,7 +30,9 @@ def did_you_mean(word: str, choices: Collection[str]) -> str:
 def unknown_name(word: str, names: Collection[str]) -> str:
     """The message for a name that is not declared. It may be a product without its spaces."""
     factors = _split(word, {*names, "I"}) if len(word) <= _LONGEST_WORD else None
-    if factors and _fold(word) not in map(_fold, names):
+    if word in _FOREIGN_WORDS:
+        advice = _FOREIGN_WORDS[word]
+    elif factors and _fold(word) not in map(_fold, names):
         advice = f"; did you mean the product `{' '.join(factors)}`?"
     else:
         advice = did_you_mean(word, names) or "; declare it on a line above"

@@ -46,7 +46,7 @@ class Grammar:
         if re.fullmatch("x[0-9]+", cursor.token.text):  # `2x3` is the tokens `2` and `x3`.
             token = cursor.take()
             return rows, _nonempty(Size((), _whole(token.text[1:], token.at)), token.at)
-        if not any(map(cursor.accept, ("x", "×", "by"))):
+        if not any(map(cursor.accept, ("x", "×", "*", "by"))):
             raise cursor.fail("`x` and the number of columns, as in `n x p`")
         return rows, self.size()
 
@@ -108,7 +108,7 @@ class Grammar:
             return PROPERTIES[spelt]
         if spelt == "full_rank":
             advice = "; say which: `full_column_rank`, `full_row_rank` or `invertible`"
-        elif all(word.lower() in PROPERTIES for word in words):
+        elif "and" in words or all(word.lower() in PROPERTIES for word in words):
             advice = "; put a comma between properties"
         else:
             known = ", ".join(get_args(Property))
@@ -240,7 +240,7 @@ class Grammar:
         elif token.kind == "number" and token.text.isdigit():
             term = Term("power", at, (term,), sign * int(_value(token.text, token.at)))
         else:
-            advice = "; put a space after `^T`" if token.text.startswith("T") else ""
+            advice = "; put a space after `^T`" * token.text.startswith("T")
             raise cursor.fail("a whole number, `T` or `+` as the exponent", advice)
         cursor.take()
         if closer and not cursor.accept(closer):
@@ -318,7 +318,7 @@ class Grammar:
         elif name == "history":
             raise Fault("`history` stands only after `|` or `from`", at)
         elif opener in ("(", "[") and cursor.touching and len(name) > 2:
-            known = "tr, det, diag, inv, pinv, E and Cov"
+            known = "tr, det, diag, inv, pinv, E and Cov; the identity is `I`"
             advice = did_you_mean(name, {*self._scope.shapes, "Cov", *FUNCTIONS})
             raise Fault(f"unknown name `{name[:40]}`{advice or f'; the functions are {known}'}", at)
         self._scope.shape_of(name, at)

@@ -37,6 +37,10 @@ _OPENINGS = {
     "~": "; start the line with `random` or `claim`",
     "=": "; start the line with `let`, `assume` or `claim`",
 }
+_DRAW_ADVICE = {
+    "|": "; leave out the condition, since the mean may name earlier random vectors",
+    ",": "; draw each on a line of its own, or jointly as `[x; y]`",
+}
 _PROPERTY_STARTS = {*PROPERTIES, *(name.partition("_")[0] for name in PROPERTIES)}
 _SIGNS: dict[str, Property] = {">": "positive", ">=": "nonnegative", "!=": "nonzero"}
 _THEOREM_ID = re.compile(r"\w[\w.-]{0,199}")
@@ -163,6 +167,8 @@ class Reader:
         else:
             cursor.expect(":", "and the size")
             shape, separator = grammar.shape() if kind == "matrix" else (grammar.size(), ONE), ","
+        if kind == "vector" and (cursor.accept("x") or cursor.accept("×")):
+            cursor.expect("1", "as a vector is a column")
 
         def read_property() -> Property:
             with located(cursor.token.at):
@@ -195,6 +201,8 @@ class Reader:
             self._cursor.expect("]", "or `;`")
         else:
             names = (self._new_name().text,)
+        if advice := _DRAW_ADVICE.get(self._cursor.token.text):
+            raise self._cursor.fail("`~`", advice)
         return resolve_draw(names, *self._grammar.distribution(), self._scope)
 
     # Claims

@@ -30,7 +30,7 @@ def _expression(expression: Expr) -> Hashable:
             scalars, matrices = _factors(expression)
             return frozenset(Counter(scalars).items()), matrices
         case tree.Negative(operand=operand) | tree.Transpose(operand=operand):
-            return type(expression), _expression(operand)
+            return type(expression).__name__, _expression(operand)
         case tree.Power(operand=operand, exponent=exponent):
             return exponent, _expression(operand)
     return expression

@@ -18,7 +18,7 @@ from schur.language.typeset import latex_name
 from schur.tree import ONE, SCALAR
 
 _MARKS = {"*": ("s", "star"), "+": ("", "p"), "-": ("m",), ",": ("",), "|": ("",), "'": ("prime",)}
-_SHIFTS = {("+", "1"): "next", ("-", "1"): "prev"}
+_SHIFTS: dict[tuple[str, ...], str] = {("+", "1"): "next", ("-", "1"): "prev"}
 _DECORATIONS = {
     "-": ("minus", "m", "pred"),
     "+": ("plus", "p"),
