@@ -145,3 +145,13 @@ def test_memory_does_not_grow_with_the_draws():
         return most
 
     assert peak(2**20) < 1.1 * peak(2**15)
+
+
+@pytest.mark.parametrize("policy", POLICIES[1:], ids=by_name)
+def test_replaying_by_paths_gives_each_replicate_its_own_values(policy):
+    setup = replace(SEQUENTIAL.setup, policy=policy, rounds=5)
+    *_, (model, law) = trial(SEQUENTIAL.true, setup, 0).relations()
+    outputs = [model.value(law.mean), model.value(law.covariance), *model.history]
+    values = model.tape.replay(outputs)({source: source.value for source in model.tape.sources})
+    for node in outputs:
+        np.testing.assert_allclose(values[node], node.value, atol=1e-12)

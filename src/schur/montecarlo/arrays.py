@@ -18,6 +18,10 @@ def product(left: Array, right: Array) -> Array:
         return left * right
     if left.shape[2:] == (1, 1):
         return (left[:, :, 0, 0] @ right.reshape(inner, -1)).reshape(rows, *right.shape[1:])
+    if left.shape[3] == 1 and right.shape[1] == 1:
+        return (left[..., 0].transpose(2, 0, 1) @ right[:, 0].swapaxes(0, 1)).swapaxes(0, 1)[
+            :, None
+        ]
     return np.einsum("ik...,kj...->ij...", left, right)
 
 
@@ -65,8 +69,14 @@ def _reciprocal(values: Array, floor: float) -> Array:
 
 
 def join(*blocks: Array, axis: int) -> Array:
-    batch = np.broadcast_shapes(*(block.shape[2:] for block in blocks))
-    return np.concatenate([np.broadcast_to(b, b.shape[:2] + batch) for b in blocks], axis=axis)
+    shape = [max(sides) for sides in zip(*(block.shape for block in blocks), strict=True)]
+    shape[axis] = sum(block.shape[axis] for block in blocks)
+    joined, start = np.empty(shape), 0
+    for block in blocks:
+        stop = start + block.shape[axis]
+        joined.swapaxes(0, axis)[start:stop] = block.swapaxes(0, axis)
+        start = stop
+    return joined
 
 
 def mean(sample: Array) -> Array:
@@ -86,9 +96,12 @@ def cholesky(covariance: Array, floor_of: Callable[[int, Array], float]) -> Arra
     """The lower factor. A pivot up to `floor_of(index, pivot)` leaves its column zero."""
     factor = np.zeros(covariance.shape)
     for j in range(len(factor)):
-        column = covariance[j:, j] - np.einsum("ik...,k...->i...", factor[j:, :j], factor[j, :j])
+        column = covariance[j:, j]
+        if j:
+            column = column - np.einsum("ik...,k...->i...", factor[j:, :j], factor[j, :j])
         pivot = column[0]
-        factor[j:, j] = column / np.sqrt(np.where(pivot > floor_of(j, pivot), pivot, np.inf))
+        scale = 1 / np.sqrt(_above(pivot, floor_of(j, pivot), np.inf))
+        np.multiply(column, scale, out=factor[j:, j])
     return factor
 
 
@@ -96,6 +109,12 @@ def innovations(factor: Array, values: Array, unit: float) -> Array:
     """Solves `factor z = values`. A row with no pivot has what is left unexplained, in `unit`s."""
     solved = np.empty(values.shape[:2] + np.broadcast_shapes(factor.shape[2:], values.shape[2:]))
     for j in range(len(factor)):
-        rest = values[j] - np.einsum("k...,kc...->c...", factor[j, :j], solved[:j])
-        np.divide(rest, np.where(factor[j, j] > 0, factor[j, j], unit), out=solved[j])
+        rest = values[j]
+        if j:
+            rest = rest - np.einsum("k...,kc...->c...", factor[j, :j], solved[:j])
+        np.divide(rest, _above(factor[j, j], 0, unit), out=solved[j])
     return solved
+
+
+def _above(values: Array, floor: float, otherwise: float) -> Array:
+    return values if values.min() > floor else np.where(values > floor, values, otherwise)

@@ -10,6 +10,7 @@ from schur.montecarlo import arrays
 from schur.montecarlo.algebra import column, stack, standardise
 from schur.montecarlo.arrays import Array
 from schur.montecarlo.features import LARGE, NEAR_ZERO
+from schur.montecarlo.paths import Choice
 from schur.montecarlo.relations import having
 from schur.montecarlo.tape import Node, Tape, Untestable, computed_from
 from schur.tree import Property
@@ -69,12 +70,7 @@ class Policy:
 
 
 def pick(options: Array, index: Callable[..., np.ndarray], *seen: Node) -> Node:
-    """In each replicate, the option that `index` gives. Twins follow the pilot."""
-
-    def choice(*values: Array) -> Array:
-        return options.take(index(*(value[:, :, :1] for value in values)), axis=2)
-
-    return seen[0].tape.apply(choice, *seen)
+    return seen[0].tape.apply(Choice(options, index), *seen)
 
 
 def sites(scene: Scene) -> Array:
@@ -118,7 +114,8 @@ def _best_site(scene: Scene, exploration: float) -> Node:
     if not scene.is_site:
         return _sign(scene) if scene.looks_at else constant(scene)
     if belief := not scene.looks_at and scene.belief(-1):
-        return pick(sites(scene), partial(_upper_bound, exploration), *belief)
+        mean, covariance = belief
+        return pick(sites(scene), _upper_bound, mean, covariance.map(partial(_bonus, exploration)))
     signal = scene.signal()
     if signal is None:
         return _fixed(scene)
@@ -127,8 +124,12 @@ def _best_site(scene: Scene, exploration: float) -> Node:
     return pick(sites(scene), _first_largest, scores or scene.tape.constant(weights) @ signal)
 
 
-def _upper_bound(exploration: float, mean: Array, covariance: Array) -> np.ndarray:
-    return _first_largest(mean + exploration * np.sqrt(np.abs(arrays.diagonal(covariance))))
+def _bonus(exploration: float, covariance: Array) -> Array:
+    return exploration * np.sqrt(np.abs(arrays.diagonal(covariance)))
+
+
+def _upper_bound(mean: Array, bonus: Array) -> np.ndarray:
+    return _first_largest(mean + bonus)
 
 
 def _first_largest(scores: Array) -> np.ndarray:

@@ -17,7 +17,7 @@ from schur.montecarlo.probes import probe
 from schur.montecarlo.tape import Node, Untestable
 
 FIRST_BATCH = 1024
-BATCH = 4096
+BATCH = 8192
 SPAN = 2**21
 
 Tallies = list[Tally]
@@ -125,7 +125,8 @@ def _tables(
     mask = values[kept].ravel() > 0
     for node in nodes:
         table = values[node].reshape(-1, values[node].shape[3])
-        table = np.broadcast_to(table, (len(table), count))
+        if table.shape[1] < count:
+            table = np.broadcast_to(table, (len(table), count))
         yield table if mask.all() else table.compress(mask, axis=1)
 
 

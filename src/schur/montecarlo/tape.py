@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 from schur.montecarlo import arrays
 from schur.montecarlo.arrays import Array
 from schur.montecarlo.noise import Family
+from schur.montecarlo.paths import Batch, Choice
 
 ROUNDING = 2.0**-36
 CLEARLY = 1024
@@ -189,15 +190,24 @@ class Tape:
         constants = {node: np.ascontiguousarray(node.value) for node in needed if node.constant}
         steps = [node for node in self._steps.values() if node in needed and not node.constant]
         last_user = {given: node for node in steps for given in node.inputs if given not in kept}
+        program = [
+            (node, node.operation, {given for given in node.inputs if last_user.get(given) is node})
+            for node in steps
+            if node.operation
+        ]
 
         def run(noise: Mapping[Node, Array]) -> dict[Node, Array]:
-            values = {**constants, **noise}
-            for node in steps:
-                assert node.operation
-                values[node] = node.operation(*(values[given] for given in node.inputs))
-                for given in node.inputs:
-                    if last_user.get(given) is node:
-                        values.pop(given, None)  # Its memory is reused while still in the cache.
+            values = Batch(constants, noise)
+            by_path = values.by_path
+            for node, operation, spent in program:
+                if isinstance(operation, Choice):
+                    values.choose(node, operation, [values[given] for given in node.inputs])
+                elif not node.estimated and all(map(by_path.__contains__, node.inputs)):
+                    by_path[node] = operation(*map(by_path.__getitem__, node.inputs))
+                else:
+                    values[node] = operation(*map(values.__getitem__, node.inputs))
+                for given in spent:
+                    values.forget(given)  # Its memory is reused while still in the cache.
             return values
 
         return run

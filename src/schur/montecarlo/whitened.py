@@ -78,7 +78,7 @@ def _tally(
     if fit_mean:
         return np.array(strays), table @ table.T
     splits(data, table[rank + 2 + len(data) :])
-    sums = table[: rank + 2] @ table.T
+    sums = (table @ table[: rank + 2].T).T
     return np.array(strays), sums, np.einsum("ij,ij->i", data, data), _histograms(table[: rank + 1])
 
 
