@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -47,13 +47,13 @@ class ClaimResult:
         """The claim as `text`, `latex`, or `sympy` or `numpy` source."""
         from schur.language import code, text, typeset
 
-        printer = {
+        printers: dict[str, Callable[[Any], str]] = {
             "text": text.to_text,
             "latex": typeset.to_latex,
             "sympy": code.to_sympy_code,
             "numpy": code.to_numpy,
-        }[form]
-        return "\n".join(map(printer, self.claim.relations))
+        }
+        return "\n".join(map(printers[form], self.claim.relations))
 
     def to_sympy(self) -> Any:
         """The claim as a SymPy relation, or as a `schur.symbolic.Law`."""

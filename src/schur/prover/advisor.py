@@ -29,6 +29,7 @@ STEPS_PER_GOAL = (6_000, 60_000, 500_000)
 HARD_GOALS_PER_FILE = 4
 STEPS_PER_NODE = 500
 LONG_VALUE = 16
+LONG_RANDOM_VALUE = 400
 ASSUMED = ("hypothesis", "invariant")
 GIVEN = (*ASSUMED, "observed", "defined", "covariance", "lemma", "claim")
 
@@ -194,7 +195,7 @@ class Advisor:
             return self.known.ideal.reduce(poly)[1] if self.view.carries_law else None
         is_let, naming = role.startswith("let "), self.strategy.name_lets
         is_block = not poly.ring.embeddings.isdisjoint(poly.letters)
-        is_long = len(poly.terms) > (LONG_VALUE if is_noise(poly) else 1)
+        is_long = len(poly.terms) > (LONG_RANDOM_VALUE if is_noise(poly) else 1)
         if is_let and naming and is_long and not is_block:
             return self._name(poly)
         if len(poly.terms) <= (1 if naming and not is_let else LONG_VALUE):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice, product
 
 from schur.kernel.ring import Poly, Terms
+from schur.prover.complements import by_complements, by_counting
 from schur.prover.determinants import relate_determinants
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
@@ -40,7 +41,9 @@ def prove_zero(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
 
 
 def _by_structure(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
-    if lemma := _as_pseudo_inverse(known, goal, effort) or _by_counting(known, goal):
+    if lemma := _as_pseudo_inverse(known, goal, effort) or _block_by_block(known, goal):
+        return lemma
+    if lemma := by_counting(known, goal) or by_complements(known, goal):
         return lemma
     version = known.ideal.version
     _commute_inverses(known)
@@ -52,6 +55,20 @@ def _by_structure(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     grown = version != known.ideal.version
     lemma = known.by_completion(goal, COMPLETION_STEPS[effort]) if grown else None
     return lemma or _by_antisymmetry(known, goal)
+
+
+def _block_by_block(known: Knowledge, goal: Poly) -> Lemma | None:
+    """Gives the other tactics their chance on each block."""
+    if not any(size in known.ideal.partitions for size in goal.shape):
+        return None
+    parts = []
+    for left, right in product(*map(known.ideal.embeddings, goal.shape)):
+        if not (lemma := known.prove_zero(left.T @ goal @ right, NORMAL)):
+            return None
+        parts.append((left, lemma, right.T))
+    assembled = combine(*parts)
+    rest = known.by_reduction(goal - assembled.poly)
+    return rest and add(assembled, rest)
 
 
 def _by_antisymmetry(known: Knowledge, goal: Poly) -> Lemma | None:
@@ -120,29 +137,6 @@ def _unique(m: Poly, x: Poly, n: Poly, e: list[Lemma]) -> Lemma:
     ranges = same_range(m, x, n, e[0], e[2], f[0], f[2])
     rows = same_range(m.T, x.T, n.T, e[0].T, e[3].T, f[0].T, f[3].T).T
     return combine((x, ranges, 1), (1, rows, n), (-1, f[1], 1), (1, e[1], 1))
-
-
-def _by_counting(known: Knowledge, goal: Poly) -> Lemma | None:
-    """An idempotent of trace zero is zero: so complementary ranks fill the space."""
-    ring, (rows, columns) = known.ring, goal.shape
-    if rows != columns or len(rows.dims) + bool(rows.constant) < 2 or len(goal.terms) > 8:
-        return None
-    inverses = [i for i in known.inverses.values() if i.letter.shape == goal.shape][:4]
-    for inverse, sign in product((None, *inverses), (1, -1)):
-        q = (goal @ inverse.matrix if inverse else goal) * sign
-        traceless = known.by_reduction(ring.trace(q))
-        if not traceless or not (idempotent := known.prove_zero(q @ q - q, QUICK)):
-            continue
-        x, absorbs, symmetric = ring.apply("pinv", q), by("penrose", q, 0), by("penrose", q, 2)
-        traces = combine(
-            (1, symmetric, q @ x), (1, absorbs, x), (-1, idempotent, x), (1, absorbs, 1)
-        )
-        nothing = nonnegative_zero(negate(add(traceless, by("trace_of_zero", traces))))
-        square = by("trace_sign", congruence(None, q @ x))
-        (no_range,) = vanishing(known, square, ring.number(1), nothing)
-        lemma = combine((sign, no_range, q), (-sign, absorbs, 1))
-        return combine((1, lemma, inverse.letter), (-goal, inverse.right, 1)) if inverse else lemma
-    return None
 
 
 def _commute_inverses(known: Knowledge) -> None:

@@ -13,6 +13,7 @@ from schur.prover.search import Attempt
 from schur.prover.spelling import Speller
 
 MAX_SHOWN_TERMS = 300
+UNNAMED_MOMENTS = (tree.Expectation.__name__, tree.Covariance.__name__)
 STEPS_TO_SIMPLIFY = 50_000
 
 
@@ -30,6 +31,9 @@ def explain(attempt: Attempt, claim: tree.Claim, place: int) -> tuple[str, str]:
     ):
         return reason, ""
     goal = outcome.fault.goal
+    letters = goal.poly.ring.letters
+    if any(letters[char].argument.rstrip("#") in UNNAMED_MOMENTS for char in goal.poly.depends):
+        return f"{reason}: give the law of all that is hidden in an `invariant` line", ""
     view = attempt.advisor.left_open[goal]
     known = view.known
     known.budget.limit = known.budget.spent + STEPS_TO_SIMPLIFY

@@ -164,8 +164,16 @@ def _annihilates(
     equation = by("vanishing", scaled, v, opposite)
     others = [factor.poly for factor in factors]
     if middle and (inverse := known.inverse_of(middle.poly)) and inverse.matrix == middle.poly:
-        v = reduce(mul, others, v)
-        equation = combine((inverse.letter, equation, 1), (-1, inverse.left, v))
+        rest = reduce(mul, others, v)
+        equation = combine((inverse.letter, equation, 1), (-1, inverse.left, rest))
+    elif middle:
+        v = middle.poly @ v
+    for scalar in list(others):
+        if (inverse := known.inverse_of(scalar)) and inverse.matrix == scalar:
+            others.remove(scalar)
+            divisor = known.ring.identity(v.shape[0]) * inverse.letter
+            rest = reduce(mul, others, v)
+            equation = combine((divisor, equation, 1), (-1, inverse.left, rest))
     return equation
 
 

@@ -20,6 +20,7 @@ from schur.prover.reductions import (
     by_conjugation,
     by_lyapunov,
     by_peeling,
+    by_subtracting,
     by_unfolding,
     in_normal_form,
 )
@@ -162,6 +163,7 @@ _TACTICS: tuple[Callable[[Knowledge, Poly, int], Lemma | None], ...] = (
     by_cauchy_schwarz,
     by_conjugation,
     by_trace_bound,
+    by_subtracting,
     _by_commuting,
     by_lyapunov,
 )

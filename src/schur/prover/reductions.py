@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from schur.kernel.ring import Poly, Terms
 from schur.prover.ideal import char_of
-from schur.prover.knowledge import QUICK, Knowledge
-from schur.prover.lemma import Lemma, add, by, combine, congruence, shift, sum_psd
+from schur.prover.knowledge import NORMAL, QUICK, Knowledge
+from schur.prover.lemma import Lemma, add, by, combine, congruence, negate, shift, sum_psd
 from schur.prover.middles import letter_psd
+from schur.prover.nullspace import nonnegative_zero
 from schur.prover.rewriting import Rewriter
 from schur.tree import SCALAR
 
@@ -94,4 +95,26 @@ def by_lyapunov(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
             and (in_range := known.prove_zero(goal @ ring.apply("pinv", s) @ s - goal, effort))
         ):
             return by("lyapunov", goal, weight, product, symmetric, in_range)
+    return None
+
+
+def by_subtracting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """Takes away a whole hypothesis that shares a term with the goal.
+
+    For an equation, this undoes a rule that ran against the grain of the proof.
+    """
+    if known.depth > 1:
+        return None
+    normal, link = known.ideal.reduce(goal)
+    fitting = (e for e in known.equations.values() if e.poly.shape == goal.shape)
+    equations = [e for e in fitting if known.inverted_in(e.poly) is None]
+    signed = [nonnegative_zero(e) for equation in equations for e in (equation, negate(equation))]
+    for lemma in (*signed, *known.hypotheses):
+        if lemma.poly.shape != goal.shape or len(lemma.poly.terms) < 2:
+            continue
+        for form in (normal, goal):
+            is_akin = not form.terms.keys().isdisjoint(lemma.poly.terms)
+            if is_akin and (rest := known.prove_psd(form - lemma.poly, NORMAL)):
+                total = sum_psd(rest, lemma)
+                return shift(total, link) if form is normal else total
     return None
