@@ -90,11 +90,11 @@ class KernelFunction(KernelMatrix):
         new = sorted(set(sites).difference(self._factor.sites))
         if not new:
             return
-        rounding, old = max(self._rounding, inputs.ROUNDING), self._factor.sites
-        rows, every = floats(self.columns(new).T), np.array(old + new)
-        mirrored = floats([self._rows[site][new] for site in old + new]).T
-        if (rows[:, every] != mirrored).any():
-            inputs.symmetric(floats([self._rows[site][every] for site in old + new]), "K", rounding)
+        rounding = max(self._rounding, inputs.ROUNDING)
+        rows, every = floats(self.columns(new).T), np.array(self._factor.sites + new)
+        known, added = [self._rows[site] for site in every.tolist()], every[-len(new) :]
+        if (rows[:, every] != floats([row[added] for row in known]).T).any():
+            inputs.symmetric(floats([row[every] for row in known]), "K", rounding)
         self._factor.extend(rows, new, rounding)
 
 

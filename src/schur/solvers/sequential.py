@@ -62,6 +62,7 @@ class SequentialPosterior:
         self._noise = inputs.nonnegative(noise, "noise", exact)
         self._trace: list[Observation] = []
         self._checked = 0
+        """For how many observations the kernel has been checked."""
         method = "rational" if exact else "float64"
         # For the search, which reads the state at every step and checks the kernel at the end.
         self.raw = Solution(

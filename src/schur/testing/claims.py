@@ -61,9 +61,12 @@ class Subject:
         return cls(program, tuple(chosen))
 
     @property
+    def has_loop(self) -> bool:
+        return any(isinstance(each, tree.Loop) for each in self.program.statements)
+
+    @property
     def regimes(self) -> tuple[str, ...]:
-        has_loop = any(isinstance(each, tree.Loop) for each in self.program.statements)
-        return REGIMES if has_loop else REGIMES[:-1]
+        return REGIMES if self.has_loop else REGIMES[:-1]
 
     @property
     def shapes(self) -> dict[str, tree.Shape]:
@@ -145,9 +148,7 @@ def _cases(draw: Any, subject: Subject, names: tuple[str, ...], regime: str) -> 
         subject.claims[-1],
         draw(st.sampled_from(EVALUATOR_REGIMES[regime])),
         max_dim=draw(st.sampled_from((1, 2, 3, 4))),
-        rounds=draw(st.integers(0, most))
-        if tree.Loop in map(type, subject.program.statements)
-        else 0,
+        rounds=draw(st.integers(0, most)) if subject.has_loop else 0,
         seed=seed,
     )
     case = None
