@@ -1,4 +1,5 @@
 import io
+import os
 import tarfile
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from libraries import page, pages, write_library
 from schur.errors import SchurError
 from schur.language import shipped_theorems
 from schur.library import archive
-from schur.library.folder import default_folder
+from schur.library.folder import default_folder, library_files
 from schur.library.loading import load_library
 from schur.survey.standing import surveyed
 
@@ -97,3 +98,17 @@ def test_bad_archives_are_refused(tmp_path, monkeypatch):
     for cause, path in bad.items():
         with pytest.raises(SchurError, match=cause), surveyed(path):
             pass
+
+
+def test_a_subfolder_that_cannot_be_read_is_not_skipped(tmp_path, monkeypatch):
+    (tmp_path / "locked").mkdir()
+    scandir = os.scandir
+
+    def refuse_locked(path):
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied", str(path))
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refuse_locked)
+    with pytest.raises(PermissionError, match="locked"):
+        library_files(tmp_path)

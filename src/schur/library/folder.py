@@ -21,12 +21,17 @@ def is_library_file(name: str) -> bool:
     return name.endswith((PAGE, COMPANION)) or name == CATALOGUE
 
 
+def _refuse(error: OSError) -> None:
+    """A folder that cannot be read must not pass for one with nothing wrong in it."""
+    raise error
+
+
 def library_files(folder: Path) -> list[str]:
     """The pages, companions and catalogues under a folder, as sorted paths relative to it."""
     if not folder.is_dir():
         raise SchurError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
     found = []
-    for parent, below, names in os.walk(folder):
+    for parent, below, names in os.walk(folder, onerror=_refuse):
         below[:] = [name for name in below if not name.startswith(".")]
         prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
         found += [prefix + name for name in names if is_library_file(name)]

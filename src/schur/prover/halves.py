@@ -215,13 +215,17 @@ class Halves:
 
     def expand_inverses(self) -> None:
         """`W' M^+ W` is also `(M^+ W)' M (M^+ W)`, and so a sum of the squares that make up `M`."""
-        ring = self.ring
-        for scalars, word in self.goal.terms:
-            if len(word) % 2 and word == self.known.mirror(word):
-                half, letter = ring.word(word[len(word) // 2 :]), ring.letters[word[len(word) // 2]]
-                if letter.kind == "pinv":
+        ring, polys = self.ring, [self.goal]
+        for poly in polys:
+            for scalars, word in poly.terms:
+                is_square = len(word) % 2 and word == self.known.mirror(word)
+                middle = word[len(word) // 2] if is_square else ""
+                if middle and ring.letters[middle].kind == "pinv" and len(polys) < MAX_EXTRA_HALVES:
+                    half = ring.word(word[len(word) // 2 :])
                     weight = Poly(ring, SCALAR, {(scalars, ""): 1})
-                    self.read(half.T @ letter.argument @ half * weight, any_sign=True)
+                    polys.append(half.T @ ring.letters[middle].argument @ half * weight)
+        for poly in polys[1:]:
+            self.read(poly, any_sign=True)
 
     def enrich(self, *polys: Poly) -> None:
         """Adds the halves that cancellation may have hidden: the ends of all terms."""

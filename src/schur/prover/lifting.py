@@ -12,14 +12,15 @@ from typing import NamedTuple
 
 from schur.kernel.ring import Coefficient, Poly, Terms, accumulate, commute
 from schur.prover.ideal import char_of
-from schur.prover.knowledge import NORMAL, Knowledge
-from schur.prover.lemma import Lemma, add, by, combine, negate, shift, sum_psd
+from schur.prover.knowledge import NORMAL, QUICK, Knowledge
+from schur.prover.lemma import Lemma, add, by, combine, congruence, negate, shift, sum_psd
 from schur.prover.linear import ratio
-from schur.prover.middles import inverse_symmetry, letter_psd, odd_and_root, sandwich, scalar_signs
+from schur.prover.middles import inverse_symmetry, letter_psd, odd_and_root, sandwich
 from schur.prover.rewriting import divide
 from schur.tree import ONE, SCALAR
 
 MAX_LIFTS = 10
+_Split = tuple[Coefficient, str, str, str]
 
 
 class _InverseSquare(NamedTuple):
@@ -67,13 +68,12 @@ def _by_tangent(
     known: Knowledge, goal: Poly, added: _InverseSquare, z: Poly, effort: int
 ) -> Lemma | None:
     weight, b, x, semidefinite = added
-    (((scalars, _), coefficient),) = weight.terms.items()
     gap = b - semidefinite.poly @ z
     excess = (b.T @ x @ b - z.T @ b - gap.T @ z) * weight
-    middle, factors = letter_psd(known, char_of(x)), scalar_signs(known, scalars)
-    if not middle or factors is None or char_of(x) in (goal - excess).letters:
+    middle, sign = letter_psd(known, char_of(x)), known.prove_psd(weight, QUICK)
+    if not middle or not sign or char_of(x) in (goal - excess).letters:
         return None
-    square = by("squares", (coefficient, factors, middle, gap))
+    square = congruence(middle, gap, *([] if weight == known.ring.number(1) else [sign]))
     if inverse := known.inverse_of(semidefinite.poly):
         equation: Lemma | None = combine(
             (gap.T * weight, inverse.left, z),
@@ -132,6 +132,14 @@ def inverse_squares(known: Knowledge, goal: Poly) -> Iterator[_InverseSquare]:
         if not pivot or not (semidefinite := known.prove_psd(letter.argument, NORMAL)):
             continue
         coefficient, scalars, left, right = pivot
+        shape = (letter.shape[0], goal.side)
+        if not letter.central and (weighted := _with_a_sum_as_weight(known, splits, left, right)):
+            weight, b = weighted[0], Poly(ring, shape, weighted[1])
+            if known.prove_psd(weight, QUICK):
+                yield _InverseSquare(weight, b, ring.letter(char), semidefinite)
+                continue
+            if known.prove_psd(-weight, QUICK):
+                continue
         odd, root = odd_and_root(scalars)
         terms: Terms = {}
         for other, other_scalars, other_left, other_right in splits:
@@ -141,11 +149,29 @@ def inverse_squares(known: Knowledge, goal: Poly) -> Iterator[_InverseSquare]:
                 shared = letter.central and not right and other_scalars != scalars
                 accumulate(terms, (rest, other_right), ratio(other, coefficient * (1 + shared)))
         weight = Poly(ring, SCALAR, {(odd, ""): coefficient})
-        b = Poly(ring, (letter.shape[0], goal.side), terms)
+        b = Poly(ring, shape, terms)
         yield _InverseSquare(weight, b, ring.letter(char), semidefinite)
 
 
-def _splits(known: Knowledge, goal: Poly, char: str) -> Iterator[tuple[Coefficient, str, str, str]]:
+def _with_a_sum_as_weight(
+    known: Knowledge, splits: list[_Split], left: str, right: str
+) -> tuple[Poly, Terms] | None:
+    """For a weight such as `1 - w`: it, and the terms of `B`."""
+    weights: dict[str, Terms] = {}
+    for coefficient, scalars, other_left, other_right in splits:
+        if other_left == left:
+            weights.setdefault(other_right, {})[scalars, ""] = coefficient
+    if len(weights[right]) == 1:
+        return None
+    weight = Poly(known.ring, SCALAR, weights[right])
+    monomial, unit = next(iter(weight.terms.items()))
+    ratios = {word: ratio(terms.get(monomial, 0), unit) for word, terms in weights.items()}
+    if any((weight * ratios[word]).terms != terms for word, terms in weights.items()):
+        return None
+    return weight, {("", word): factor for word, factor in ratios.items()}
+
+
+def _splits(known: Knowledge, goal: Poly, char: str) -> Iterator[_Split]:
     """The terms that have the letter once, with the words to its left and right."""
     letters = known.ring.letters
     for (scalars, word), coefficient in goal.terms.items():

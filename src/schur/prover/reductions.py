@@ -60,9 +60,12 @@ def by_peeling(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
 
 def by_conjugation(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     """Takes an inverse `X` out of both ends: `G = X H X'`."""
-    ends = [word[0] for _, word in goal.terms if word and word[0] == known.ring.flip(word[-1])]
-    scalars = [char for scalars, _ in goal.terms for char in scalars]
-    candidates = sorted({c for c in (*ends, *scalars) if c in known.inverses}, reverse=True)
+    words = [word for _, word in goal.terms if word]
+    both_ends = {word[0] for word in words if word[0] == known.ring.flip(word[-1])}
+    both_ends.update(*(scalars for scalars, _ in goal.terms))
+    one_end = {word[0] for word in words} - both_ends
+    ordered = (*sorted(both_ends, reverse=True), *sorted(one_end, reverse=True))
+    candidates = [char for char in ordered if char in known.inverses]
     for inverse in (known.inverses[char] for char in candidates[:2]):
         half, first = inverse.cancel(goal)
         if inverse.letter.is_scalar and (sign := letter_psd(known, char_of(inverse.letter))):
