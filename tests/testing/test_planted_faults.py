@@ -5,6 +5,7 @@ import pytest
 from scipy.linalg import cho_factor, cho_solve
 
 import schur
+from schur.errors import SchurError
 from schur.testing import REGIMES, check_implementation, examine
 
 
@@ -142,3 +143,21 @@ def test_a_planted_fault_is_caught(function, theorem, options, regime, kind):
 def test_a_stable_solver_passes_in_every_regime(function, theorem):
     report = check_implementation(function, theorem)
     assert [each.verdict for each in report.regimes] == ["right"] * len(REGIMES)
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_an_absolute_tolerance_is_caught_whatever_the_seed(seed):
+    assert not examine(
+        absolute_tolerance, "sequential", skip=only("extreme scale"), seed=seed
+    ).passed
+
+
+def test_a_function_of_scalar_noise_is_pointed_to_the_option():
+    def scalar_noise(K_xx, K_sx, K_ss, y, noise):
+        return schur.gp_posterior(K_xx, K_sx, K_ss, y, np.ravel(noise)[0])
+
+    options = {"skip": only("ordinary"), "examples": 15}
+    assert "--noise scalar" in str(examine(scalar_noise, "gp", **options))
+    assert "--noise" not in str(examine(scalar_noise, "gp", **options, **SCALAR))
+    with pytest.raises(SchurError, match="'GP' is not 'gp'"):
+        examine(scalar_noise, "GP", **SCALAR)

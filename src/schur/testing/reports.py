@@ -61,6 +61,8 @@ def _fields(record: object, *names: str) -> dict[str, Any]:
 class Report:
     heading: str
     regimes: tuple[RegimeReport, ...]
+    hint: str = ""
+    """Shown last, if ordinary cases fail."""
 
     def __getitem__(self, regime: str) -> RegimeReport:
         return {each.regime: each for each in self.regimes}[regime]
@@ -88,6 +90,8 @@ class Report:
                 lines.append(indent(code, "    "))
                 if failure.worst != failure.message:
                     lines.append(f"  In the worst case, {failure.worst}")
+        if self.hint and not self["ordinary"].passed:
+            lines += ["", self.hint]
         return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:

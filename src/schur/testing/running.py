@@ -27,6 +27,10 @@ LONG_RUN_SHARE = 8
 """A long run costs about as much as so many other cases."""
 SHRINK_CALLS = 4
 """How many more calls a shrink may make, as a multiple of the examples."""
+NOISE_HINT = (
+    "Ordinary cases fail, and the noise was passed as a {}. "
+    'If the function takes another form, say so: noise="scalar", or --noise scalar.'
+)
 
 
 class Interface(NamedTuple):
@@ -91,16 +95,17 @@ def examine(
         if lines:
             raise SchurError(f"lines choose claims of a .schur file, and {theorem!r} is not one")
         interface = INTERFACES[theorem]
+        hint = "" if noise else NOISE_HINT.format(interface.noise)
         noise, regimes = noise or interface.noise, tuple(REGIMES)
         taken = _taken(function, interface.required + interface.optional, interface.required)
         cases = partial(interface.cases, noise=noise, jitter=jitter, optional=taken)
         heading = f"{name} against {theorem}, with the noise as a {noise}"
     else:
+        subject = Subject.read(theorem, lines)
         if noise or jitter:
             raise SchurError("for a .schur file, state the noise and any jitter in the file")
-        subject = Subject.read(theorem, lines)
         cases = partial(claim_cases, subject, _taken(function, tuple(subject.shapes), ()))
-        regimes = subject.regimes
+        regimes, hint = subject.regimes, ""
         heading = f"{name} against {'; '.join(claim.text for claim in subject.claims)}"
 
     def run(regime: str) -> RegimeReport:
@@ -110,7 +115,7 @@ def examine(
         trial = _Trial(function, name, rtol, epsilon, cases(regime), count, seed)
         return trial.report(regime, regime in may_refuse)
 
-    return Report(heading, tuple(map(run, regimes)))
+    return Report(heading, tuple(map(run, regimes)), hint)
 
 
 def _regimes(names: Collection[str]) -> list[str]:

@@ -28,7 +28,14 @@ ENTRIES = (1, 0, -1, 2, -2, 3, -3, 5)
 SPREADS = (1, 2, 3, Fraction(1, 2))
 UNITS = (1, Fraction(1, 10), 10)
 EXPONENTS = (5, -5, 7, -7, 4, -4, 6)
-EXTREMES = ("large prior", "small noise", "one unit", "mixed units", "far from the origin")
+EXTREMES = (
+    "large prior",
+    "small noise",
+    "small unit",
+    "large unit",
+    "mixed units",
+    "far from the origin",
+)
 LONGEST_RUN: dict[Inputs, int] = {
     "kernel matrices": 200,
     "prior and design": 500,
@@ -56,7 +63,9 @@ class _Drawing:
         self.extreme = self.pick(EXTREMES) if self.regime == "extreme scale" else ""
         self.power = Fraction(10) ** self.pick(EXPONENTS) if self.extreme else Fraction(1)
         self.large = max(self.power, 1 / self.power)
-        self.unit = self.power if self.extreme == "one unit" else self.pick(UNITS)
+        # A change of unit costs no digits, so it can go far past any absolute tolerance.
+        units = {"small unit": self.large**-2, "large unit": self.large**2}
+        self.unit = units.get(self.extreme) or self.pick(UNITS)
         self.is_long = self.regime == "long runs"
         self._bulk = Random(self.draw(st.integers(0, 999)) if self.is_long else 0)
 
