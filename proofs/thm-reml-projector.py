@@ -444,12 +444,19 @@ def derivation():
         by=line_30_16 + line_30_14 - line_30_2 - line_30_22 - line_30_24 - 2*line_30_10 - line_30_12
         - line_30_18
     )
-    line_30_39 = prove(
+    line_30_39 = prove(top.T*(V*K*W_inv*K.T + X*C*X.T*V_inv)*top == I(p), by=top.T*line_25_24*top)
+    line_30_40 = by_rule(
+        "trace_of_zero",
+        tr(bottom*bottom.T*K*W_inv*K.T*top*top.T*V) + tr(top*top.T*K*W_inv*K.T*top*top.T*V)
+        + tr(bottom*bottom.T*V_inv*top*top.T*X*C*X.T) + tr(top*top.T*V_inv*top*top.T*X*C*X.T)
+        == tr(I(p)), line_30_39
+    )
+    line_30_41 = prove(
         tr(bottom*bottom.T*V_inv*X*C*X.T) + tr(top*top.T*V_inv*X*C*X.T)
         == tr(V_inv*V*V_inv*X*C*X.T),
         by=line_30_37 + line_30_38 - line_30_32 - line_30_12 - line_30_26 - line_30_28 - line_30_30
     )
-    line_30_40 = prove(
+    line_30_42 = prove(
         tr(bottom*bottom.T*V_inv*bottom*bottom.T*V*bottom*bottom.T*V_inv*X*C*X.T)
         + tr(top*top.T*V_inv*V*V_inv*X*C*X.T) + tr(top*top.T*V_inv*top*top.T*V*V_inv*X*C*X.T)
         + 2*tr(bottom*bottom.T*V_inv*top*top.T*V*V_inv*X*C*X.T)
@@ -458,38 +465,39 @@ def derivation():
         + tr(bottom*bottom.T*V_inv*top*top.T*V*top*top.T*V_inv*X*C*X.T),
         by=line_30_8 + 2*line_30_14 + line_30_16 - line_30_4 - line_30_6 - line_30_10
     )
-    line_30_41 = prove(
-        tr(bottom*bottom.T*V_inv*X*C*X.T) + tr(bottom*bottom.T*V_inv*top*top.T*X*C*X.T)
-        + tr(top*top.T*V_inv*top*top.T*X*C*X.T) == tr(V_inv*V*V_inv*X*C*X.T),
-        by=line_30_28 + line_30_30 + line_30_16 + line_30_39 - line_30_20 - line_25_12
+    line_30_43 = prove(
+        tr(bottom*bottom.T*V_inv*X*C*X.T) + tr(I(p))
+        == tr(V_inv*V*V_inv*X*C*X.T) + tr(bottom*bottom.T*K*W_inv*K.T*top*top.T*V)
+        + tr(top*top.T*K*W_inv*K.T*top*top.T*V),
+        by=line_30_28 + line_30_30 + line_30_16 + line_30_41 - line_30_20 - line_25_12 - line_30_40
     )
-    line_30_42 = prove(bottom.T*V_inv*V*bottom == I(k), by=bottom.T*V_invertible*bottom)
-    line_30_43 = by_rule(
+    line_30_44 = prove(bottom.T*V_inv*V*bottom == I(k), by=bottom.T*V_invertible*bottom)
+    line_30_45 = by_rule(
         "trace_of_zero",
         tr(bottom*bottom.T*V_inv*bottom*bottom.T*V) + tr(bottom*bottom.T*V_inv*top*top.T*V)
-        == tr(I(k)), line_30_42
+        == tr(I(k)), line_30_44
     )
-    line_30_44 = prove(V*V_inv == V*(top*top.T + bottom*bottom.T)*V_inv)
-    line_30_45 = by_rule(
+    line_30_46 = prove(V*V_inv == V*(top*top.T + bottom*bottom.T)*V_inv)
+    line_30_47 = by_rule(
         "trace_of_zero",
         tr(V_inv*V)
         == tr(top*top.T*V_inv*top*top.T*V) + 2*tr(bottom*bottom.T*V_inv*top*top.T*V)
-        + tr(bottom*bottom.T*V_inv*bottom*bottom.T*V), line_30_44
+        + tr(bottom*bottom.T*V_inv*bottom*bottom.T*V), line_30_46
     )
-    line_30_46 = prove(top.T*V_inv*V*top == I(p), by=top.T*V_invertible*top)
-    line_30_47 = by_rule(
+    line_30_48 = prove(top.T*V_inv*V*top == I(p), by=top.T*V_invertible*top)
+    line_30_49 = by_rule(
         "trace_of_zero",
         tr(bottom*bottom.T*V_inv*top*top.T*V) + tr(top*top.T*V_inv*top*top.T*V) == tr(I(p)),
-        line_30_46
+        line_30_48
     )
-    line_30_48 = prove(
+    line_30_50 = prove(
         tr(V_inv*V*V_inv*X*C*X.T) == tr(I(p)),
         by=line_30_2 + line_30_14 + line_30_18 + line_30_20 + line_30_38 + line_25_8 + line_25_10
-        - line_30_40 - line_30_41
+        - line_30_42 - line_30_43 - line_30_40
     )
     prove(
         tr(P*V) == tr(W_inv*W),
-        by=line_30_43 + line_30_45 + line_30_47 - line_30_48 - line_25_4 - line_25_6
+        by=line_30_45 + line_30_47 + line_30_49 - line_30_50 - line_25_4 - line_25_6
     )
     prove(tr(W_inv*W) == tr(I(k)), by=line_25_4 + line_25_6)
 
@@ -508,7 +516,7 @@ def derivation():
     prove(P == K*W_inv*K.T, by=line_27)
 
     # claim tr(P V) = k
-    prove(tr(P*V) == tr(I(k)), by=line_30_43 + line_30_45 + line_30_47 - line_30_48)
+    prove(tr(P*V) == tr(I(k)), by=line_30_45 + line_30_47 + line_30_49 - line_30_50)
 
 
 # What follows is the same for every theorem: matrices, facts and their checks.

@@ -41,6 +41,8 @@ class Ideal(Rewriter):
         """The words of the traces that are not 1 x 1 words."""
         self.symmetric: dict[int, str] = {}
         """A translation from the transpose of each letter that a rule makes symmetric."""
+        self.skew: list[str] = []
+        """The letters that a rule turns into minus their transposes."""
         self._completeness: dict[Size, Rule] = {}
         self._narrow: set[str] = set()
 
@@ -178,6 +180,8 @@ class Ideal(Rewriter):
         scalars, lead = rule.lead
         if len(lead) == 1 and not scalars and rule.tail == (("", self.ring.flip(lead), 1),):
             self.symmetric[ord(lead)] = self.ring.flip(lead)
+        if len(lead) == 1 and not scalars and rule.tail == (("", self.ring.flip(lead), -1),):
+            self.skew.append(lead)
         for word in list(self.traces):
             self._rewrite_in_trace(word, rule)
 

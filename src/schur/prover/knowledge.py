@@ -7,12 +7,11 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Self
 
-from schur.kernel.ring import Poly, Ring, Terms
+from schur.kernel.ring import Poly, Ring, Terms, accumulate
 from schur.kernel.rules import left_invertible
 from schur.prover.budget import Budget
 from schur.prover.ideal import Ideal, char_of
 from schur.prover.lemma import Lemma, add, by, combine, shift
-from schur.prover.rewriting import Rewriter
 from schur.tree import SCALAR
 
 QUICK, NORMAL, DEEP = 0, 1, 2
@@ -141,13 +140,19 @@ class Knowledge(ABC):
         given = (*self.equations, *(lemma.poly for lemma in self.hypotheses))
         return [char for poly in given for char in self.letters_below(poly, "det")]
 
-    def symmetrised(self, poly: Poly) -> tuple[Poly, Lemma]:
-        """`poly` without the transposes of symmetric letters, and the equation that says so."""
-        local = Rewriter(self.ring, self.budget)
-        for char in poly.letters:
-            if ord(char) in self.ideal.symmetric and (rule := self.ideal.rules.get(("", char))):
-                local.orient(rule.lemma, rule.lead)
-        return local.reduce(poly)
+    def symmetrised(self, poly: Poly) -> Poly:
+        """`poly` with its symmetric and skew letters spelt so that its squares show."""
+        terms: Terms = {}
+        skew = {ord(c): self.ring.flip(c) for c in self.ideal.skew}
+        for (scalars, word), coefficient in poly.terms.items():
+            word = word.translate(self.ideal.symmetric)
+            half = len(word) // 2
+            left, wanted = word[:half], self.mirror(word[len(word) - half :])
+            if left.translate(skew) == wanted.translate(skew):
+                coefficient *= (-1) ** sum(a != b for a, b in zip(left, wanted, strict=True))
+                word = wanted + word[half:]
+            accumulate(terms, (scalars, word), coefficient)
+        return Poly(self.ring, poly.shape, terms)
 
     def inverse_of(self, matrix: Poly) -> Inverse | None:
         """If it is already known."""

@@ -42,11 +42,10 @@ def prove_psd(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     if len(goal.terms) > MAX_TERMS:
         return None
     known.ideal.settle()
-    if any(ord(char) in known.ideal.symmetric for char in goal.letters):
-        plain, equation = known.symmetrised(goal)
-        if plain != goal:
-            lemma = prove_psd(known, plain, effort)
-            return lemma and shift(lemma, equation)
+    plain = known.symmetrised(goal) if known.ideal.symmetric or known.ideal.skew else goal
+    if plain != goal and (equation := known.by_reduction(goal - plain)):
+        lemma = prove_psd(known, plain, effort)
+        return lemma and shift(lemma, equation)
     if char_of(goal) and (lemma := letter_psd(known, char_of(goal))):
         return lemma
     if lemma := _gram(known, goal, reduced=False):
@@ -123,13 +122,14 @@ def _prepare(known: Knowledge, goal: Poly, effort: int) -> None:
 
 def _by_commuting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     """Adds the products of up to three semidefinite matrices that commute."""
-    letters = (
-        letter_psd(known, c) for c in goal.letters if known.ring.letters[c].shape == goal.shape
-    )
-    given = [lemma for lemma in known.hypotheses if lemma.poly.shape == goal.shape]
-    factors = list({p.poly: p for p in (*given, *filter(None, letters))}.values())[:5]
+    sums = (h.poly.shape for h in known.hypotheses if len(h.poly.terms) > 1)
+    shape = next((s for s in (goal.shape, *sums) if s != SCALAR), None)
+    fitting = (c for c in goal.letters if known.ring.letters[c].shape == shape)
+    letters = filter(None, (letter_psd(known, char) for char in fitting))
+    given = [lemma for lemma in known.hypotheses if lemma.poly.shape == shape]
+    factors = list({p.poly: p for p in (*given, *letters)}.values())[:5]
     products: dict[tuple[Lemma, ...], Lemma | None] = {(p,): p for p in factors}
-    for count in (2, 3) if goal.shape != SCALAR else ():
+    for count in (2, 3):
         for chosen in combinations(factors, count):
             first = products[chosen[:-1]]
             products[chosen] = first and _product(known, first, chosen[-1])
