@@ -64,6 +64,29 @@ def lower_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     return None
 
 
+def lower_bound_of_forms(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """The same for a scalar, with its quadratic forms written as words again."""
+    if goal.shape != SCALAR or not effort:
+        return None
+    ring, parts = known.ring, []
+    for (scalars, word), coefficient in goal.terms.items():
+        forms = [c for c in scalars if ring.letters[c].kind == "trace"]
+        term = Poly(ring, SCALAR, {(scalars, word): coefficient})
+        if (
+            not word
+            and len(forms) == 1
+            and (form := ring.letters[forms[0]].argument).shape == SCALAR
+        ):
+            weight = Poly(
+                ring, SCALAR, {(scalars.replace(forms[0], ""), ""): ratio(coefficient, 2)}
+            )
+            term = (form + form.T) * weight
+        parts.append(term)
+    opened = ring.total(SCALAR, parts)
+    lemma = lower_bound(known, opened, effort) if opened != goal else None
+    return lemma and shift(lemma, by("one_by_one", goal - opened))
+
+
 def _by_tangent(
     known: Knowledge, goal: Poly, added: _InverseSquare, z: Poly, effort: int
 ) -> Lemma | None:

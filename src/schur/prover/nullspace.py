@@ -199,7 +199,7 @@ def _pieces(known: Knowledge, char: str) -> list[str]:
 def vanishing_among(known: Knowledge, halves: Sequence[Poly]) -> Iterator[Lemma]:
     """What follows where squares of these halves have a positive combination that is zero."""
     spans: dict[Size, Span[Square]] = {}
-    signs = [lemma for lemma in known.hypotheses if lemma.poly.is_scalar and char_of(lemma.poly)]
+    signs = [lemma for lemma in known.hypotheses if lemma.poly.is_scalar]
     weights: list[tuple[Lemma, ...]] = [(), *((sign,) for sign in signs[-3:])]
     for half in halves:
         for (middle, w), factors in product(middles_for(known, half), weights):

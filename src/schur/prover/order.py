@@ -13,7 +13,7 @@ from schur.prover.halves import Halves
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import DEEP, NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, by, combine, shift
-from schur.prover.lifting import lift, lower_bound
+from schur.prover.lifting import lift, lower_bound, lower_bound_of_forms
 from schur.prover.middles import letter_psd
 from schur.prover.reductions import (
     as_projector,
@@ -56,7 +56,7 @@ def prove_psd(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     if link and (lemma := _gram(known, lifted, reduced=False)):
         return shift(lemma, link)
 
-    if lemma := lower_bound(known, lifted, effort):
+    if lemma := lower_bound(known, lifted, effort) or lower_bound_of_forms(known, lifted, effort):
         return shift(lemma, link) if link else lemma
 
     def modulo_rules(level: int) -> Lemma | None:
@@ -122,8 +122,11 @@ def _prepare(known: Knowledge, goal: Poly, effort: int) -> None:
 
 def _by_commuting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     """Adds the products of up to three semidefinite matrices that commute."""
-    sums = (h.poly.shape for h in known.hypotheses if len(h.poly.terms) > 1)
-    shape = next((s for s in (goal.shape, *sums) if s != SCALAR), None)
+    sums = [h.poly.shape for h in known.hypotheses if len(h.poly.terms) > 1]
+    matrices = [shape for shape in sums if shape != SCALAR]
+    shape = goal.shape if goal.shape in matrices or not matrices else matrices[-1]
+    if shape == SCALAR:
+        return None
     fitting = (c for c in goal.letters if known.ring.letters[c].shape == shape)
     letters = filter(None, (letter_psd(known, char) for char in fitting))
     given = [lemma for lemma in known.hypotheses if lemma.poly.shape == shape]
