@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from schur.errors import SchurError
@@ -53,11 +54,29 @@ def _in_processes(
 
     pool = ProcessPoolExecutor(workers, initializer=_prepare_worker)
     try:
-        yield from pool.map(function, *zip(*jobs, strict=True), chunksize=batch)
+        with _interrupts_deferred():
+            results = pool.map(function, *zip(*jobs, strict=True), chunksize=batch)
+        yield from results
     except BrokenExecutor:
         raise SchurError("a worker process was killed, perhaps for want of memory") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """Python swallows a KeyboardInterrupt that is raised while it forks."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    received: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if received:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _prepare_worker() -> None:

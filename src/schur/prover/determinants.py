@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
+from itertools import product
 
 from schur.kernel.ring import Poly, Terms
 from schur.kernel.rules import MAX_LEIBNIZ_SIZE
@@ -92,6 +93,23 @@ class _Search:
                     if target := targets.get(reduce(left @ right)[0]):
                         self.factor(target, left, right)
 
+    def combine_blocks(self, matrix: Poly, top: Poly, bottom: Poly) -> None:
+        """Adds a letter times one block row or column to the other, if that gives a goal's matrix."""
+        ring, identity = self.ring, self.ring.identity(matrix.side)
+        targets = [m for m in self.asked if m.shape == matrix.shape and m != matrix]
+        letters = dict.fromkeys(ring.letter(c) for m in targets for c in m.letters + m.T.letters)
+        for letter, (rows, columns) in product(letters, ((top, bottom), (bottom, top))):
+            if letter.shape != (rows.shape[1], columns.shape[1]):
+                continue
+            for step in (
+                identity + rows @ letter @ columns.T,
+                identity - rows @ letter @ columns.T,
+            ):
+                for left, right in ((step, matrix), (matrix, step)):
+                    for target in targets:
+                        if self.known.by_reduction(target - left @ right):
+                            self.factor(target, left, right)
+
     def shear(self, matrix: Poly, top: Poly, bottom: Poly) -> None:
         """Adds one block row to the other, and takes the columns apart, if that makes a zero."""
         identity = self.ring.identity(matrix.side)
@@ -117,6 +135,7 @@ class _Search:
                     self.learn(by("det_triangular", a, corner, d), a, d)
                 return
             zero = ring.zero(b.shape)
+            self.combine_blocks(matrix, top, bottom)
             if sizes[0] == sizes[1]:
                 self.shear(matrix, top, bottom)
             if inverse := self.known.invert(a, self.side_effort):

@@ -109,6 +109,13 @@ def by_trace_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
         local.learn_psd(by("trace_bound", lemma), given=True)
         if len(lemma.poly.terms) > 1:
             local.learn_psd(by("trace_sign", lemma), given=True)
+    words = (word_of(ring.letters[char].argument) for char in traces)
+    squared = (letter_psd(known, word[0]) for word in words if word == word[0] * 2)
+    for lemma in filter(None, squared):
+        identity = ring.identity(lemma.poly.side)
+        local.learn_psd(
+            trace_of_square(local, by("trace_bound", lemma), identity, lemma), given=True
+        )
     if len(local.hypotheses) == count:
         return None
     local.failed.clear()
