@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import sympy as sp
@@ -22,7 +23,9 @@ from schur.language import parse
 from schur.symbolic import to_sympy
 
 CORPUS = Path(__file__).parent.parent / "tests" / "corpus"
-PEER_SECONDS = 3
+HELD_OUT = Path(__file__).parent / "held_out"
+"""Written when the tuning was over. Tune on one of these, and the folder needs replacing."""
+PEER_SECONDS = 2
 ALGEBRA = (tree.Dims, tree.Declare, tree.Let, tree.Assume, tree.Claim)
 
 
@@ -111,8 +114,9 @@ def give_up(*_):
 
 def main():
     signal.signal(signal.SIGALRM, give_up)
+    warnings.simplefilter("ignore", DeprecationWarning)
     pairs = []
-    for folder in sorted(CORPUS.iterdir()):
+    for folder in (*sorted(CORPUS.iterdir()), HELD_OUT):
         times, verdicts = {}, []
         for path in sorted(folder.glob("*.schur")):
             text = path.read_text()

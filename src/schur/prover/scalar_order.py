@@ -112,7 +112,8 @@ def by_trace_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     words = (word_of(ring.letters[char].argument) for char in traces)
     squared = (letter_psd(known, word[0]) for word in words if word == word[0] * 2)
     for lemma in filter(None, squared):
-        if char_of(ring.trace(lemma.poly)) not in known.ideal.met:
+        own = char_of(ring.trace(lemma.poly))
+        if not any(own in given.letters for given in (*scalars, *known.equations)):
             continue
         identity = ring.identity(lemma.poly.side)
         local.learn_psd(

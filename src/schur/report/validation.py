@@ -23,7 +23,12 @@ _TONES: dict[str, Status] = {
 
 def validation_html(validation: FileValidation | None) -> Html:
     if not validation:
-        return tag("p", "Not validated. ", tag("code", "schur build"), " runs the validation.")
+        return tag(
+            "p",
+            "Not validated. ",
+            tag("code", "schur build"),
+            " validates the claims of a companion.",
+        )
     if validation.error:
         return tag("pre.failure", validation.error)
     outcomes = [outcome for claim in validation.claims for outcome in claim.outcomes]
