@@ -94,7 +94,7 @@ class _Search:
                         self.factor(target, left, right)
 
     def combine_blocks(self, matrix: Poly, top: Poly, bottom: Poly) -> None:
-        """Adds a letter times one block row or column to the other, if that gives a goal's matrix."""
+        """Adds a letter times one block row or column to the other, to reach a goal's matrix."""
         ring, identity = self.ring, self.ring.identity(matrix.side)
         targets = [m for m in self.asked if m.shape == matrix.shape and m != matrix]
         letters = dict.fromkeys(ring.letter(c) for m in targets for c in m.letters + m.T.letters)
