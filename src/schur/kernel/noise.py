@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from schur.kernel.faults import Unsupported
-from schur.kernel.ring import Poly, Ring, Terms
-from schur.tree import ONE, SCALAR
+from schur.kernel.ring import Poly, Ring, Terms, word_of
+from schur.tree import ONE
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,8 @@ class Frame:
         """The constant part of a product of scalars, and the 1 x 1 word of each random factor."""
         letters = self.ring.letters
         constant = "".join(char for char in scalars if letters[char].depends <= self.constants)
-        random = [next(iter(letters[c].argument.terms))[1] for c in scalars if c not in constant]
-        return Poly(self.ring, SCALAR, {(constant, ""): 1}), random
+        random = [word_of(letters[c].argument) for c in scalars if c not in constant]
+        return self.ring.scalar(constant), random
 
     def affine(self, column: Poly) -> Poly:
         """`column` with the noise letter of each term, if it has one, at the end of the word."""

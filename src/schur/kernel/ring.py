@@ -134,6 +134,11 @@ class Poly:
         return frozenset().union(*(self.ring.letters[letter].depends for letter in self.letters))
 
 
+def word_of(poly: Poly) -> str:
+    """The word of a polynomial's first term, which for a letter or a trace is its only one."""
+    return next(iter(poly.terms))[1]
+
+
 class Ring:
     """Makes the letters, one for each distinct definition."""
 
@@ -156,6 +161,10 @@ class Ring:
     def number(self, value: Coefficient) -> Poly:
         exact = value.numerator if value.denominator == 1 else value
         return Poly(self, SCALAR, {("", ""): exact} if exact else {})
+
+    def scalar(self, scalars: str, coefficient: Coefficient = 1) -> Poly:
+        """A nonzero rational times a sorted product of commuting letters."""
+        return Poly(self, SCALAR, {(scalars, ""): coefficient})
 
     def letter(self, char: str) -> Poly:
         letter = self.letters[char]
@@ -280,7 +289,7 @@ class Ring:
         )
 
         def placed(above: Size, below: Size) -> str:
-            return next(iter(self.embedding(above, inner_width, below).terms))[1]
+            return word_of(self.embedding(above, inner_width, below))
 
         if not first.flipped:
             if second.flipped:
@@ -308,7 +317,7 @@ class Ring:
     def trace(self, poly: Poly) -> Poly:
         size = poly.side
         parts = (
-            self._trace_of_word(word, size) @ Poly(self, SCALAR, {(scalars, ""): coefficient})
+            self._trace_of_word(word, size) @ self.scalar(scalars, coefficient)
             for (scalars, word), coefficient in poly.terms.items()
         )
         return self.total(SCALAR, parts)

@@ -70,7 +70,7 @@ def _collect(terms: Sequence[Term], unfold: Unfolder) -> tuple[Term, ...]:
         left = unfold(term.left)
         for (scalars, word), coefficient in unfold(term.right).terms.items():
             key = (term.equation, term.value, ring.word(word, term.right.shape[0]))
-            share = left * Poly(ring, SCALAR, {(scalars, ""): coefficient})
+            share = left * ring.scalar(scalars, coefficient)
             by_right[key] = by_right[key] + share if key in by_right else share
     by_left: dict[tuple[str, Poly, Poly], Poly] = {}
     for (equation, value, right), left in by_right.items():

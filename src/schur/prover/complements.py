@@ -7,8 +7,8 @@ from itertools import combinations, product
 from schur.kernel.ring import Poly
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
-from schur.prover.lemma import Lemma, add, by, combine, congruence, negate
-from schur.prover.nullspace import nonnegative_zero, vanishing
+from schur.prover.lemma import Lemma, add, by, combine, negate
+from schur.prover.nullspace import vanishing_trace
 
 COMPLETION_STEPS = 6_000
 
@@ -28,9 +28,7 @@ def by_counting(known: Knowledge, goal: Poly) -> Lemma | None:
         traces = combine(
             (1, symmetric, q @ x), (1, absorbs, x), (-1, idempotent, x), (1, absorbs, 1)
         )
-        nothing = nonnegative_zero(negate(add(traceless, by("trace_of_zero", traces))))
-        square = by("trace_sign", congruence(None, q @ x))
-        (no_range,) = vanishing(known, square, ring.number(1), nothing)
+        (no_range,) = vanishing_trace(known, q @ x, add(traceless, by("trace_of_zero", traces)))
         lemma = combine((sign, no_range, q), (-sign, absorbs, 1))
         return combine((1, lemma, inverse.letter), (-goal, inverse.right, 1)) if inverse else lemma
     return None
@@ -41,7 +39,7 @@ def by_complements(known: Knowledge, goal: Poly) -> Lemma | None:
     ring = known.ring
     for oriented in (goal, goal.T):
         side = oriented.shape[0]
-        tall = [m for e in known.equations if (m := known.inverted_in(e)) and m.shape[0] == side]
+        tall = [m for _, m in known.left_inverses() if m.shape[0] == side]
         for u, w in combinations(tall, 2):
             if u.shape[1].plus(w.shape[1]) != side or not known.by_reduction(u.T @ w):
                 continue

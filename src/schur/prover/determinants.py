@@ -8,9 +8,9 @@ from fractions import Fraction
 from functools import reduce
 from itertools import product
 
-from schur.kernel.ring import Poly, Terms
+from schur.kernel.ring import Poly, Terms, word_of
 from schur.kernel.rules import MAX_LEIBNIZ_SIZE
-from schur.prover.ideal import char_of
+from schur.prover.ideal import char_of, divided
 from schur.prover.knowledge import QUICK, Inverse, Knowledge
 from schur.prover.lemma import Lemma, by
 from schur.tree import ONE, SCALAR, Size
@@ -159,10 +159,7 @@ class _Search:
                 break
         for char in dict.fromkeys(scalars):
             if all(char in s for s, _ in matrix.terms) and matrix != identity * ring.letter(char):
-                terms: Terms = {
-                    (s.replace(char, "", 1), w): c for (s, w), c in matrix.terms.items()
-                }
-                self.factor(matrix, identity * ring.letter(char), Poly(ring, matrix.shape, terms))
+                self.factor(matrix, identity * ring.letter(char), divided(matrix, char))
         coefficient = matrix.terms.get(("", ""), coefficient)
         if coefficient != 1 and matrix != identity * coefficient:
             self.factor(matrix, identity * coefficient, matrix * (1 / Fraction(coefficient)))
@@ -176,7 +173,7 @@ class _Search:
         if ("", "") in added.terms or not added.terms:
             return
         self.rotate_rank_ones(added)
-        word = next(iter(added.terms))[1]
+        word = word_of(added)
         if word and (rest := _after(added, start := ring.word(word[0]))):
             self.learn(
                 by("det_sylvester", start, rest), ring.identity(start.shape[1]) + rest @ start
@@ -227,7 +224,7 @@ class _Search:
 
 def _after(poly: Poly, start: Poly) -> Poly | None:
     """The `R` with `poly = start R`, if every term starts with that word."""
-    prefix = next(iter(start.terms))[1]
+    prefix = word_of(start)
     if not all(word.startswith(prefix) for _, word in poly.terms):
         return None
     terms: Terms = {(s, word[len(prefix) :]): c for (s, word), c in poly.terms.items()}

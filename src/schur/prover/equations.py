@@ -10,9 +10,9 @@ from schur.prover.complements import by_complements, by_counting
 from schur.prover.determinants import relate_determinants
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
-from schur.prover.lemma import Lemma, add, by, combine, congruence, negate
+from schur.prover.lemma import Lemma, add, by, combine, negate
 from schur.prover.linear import ratio
-from schur.prover.nullspace import nonnegative_zero, vanishing, vanishing_among
+from schur.prover.nullspace import nonnegative_zero, vanishing, vanishing_among, vanishing_trace
 from schur.tree import SCALAR
 
 COMPLETION_STEPS = (300, 4_000, 150_000)
@@ -98,9 +98,7 @@ def _by_cancelling(known: Knowledge, goal: Poly, depth: int) -> Lemma | None:
         if lemma is None:
             return None
         equation = add(equation, lemma) if shorter is normal else lemma
-    outer = inverse.letter
-    outer = known.ring.identity(cancelled.shape[0]) * outer if outer.is_scalar else outer
-    lemma = combine((1, link, 1), (outer, equation, 1))
+    lemma = combine((1, link, 1), (inverse.as_matrix(cancelled.shape[0]), equation, 1))
     return lemma if char in starts else lemma.T
 
 
@@ -191,9 +189,7 @@ def _vanishing_forms(known: Knowledge, goal: Poly) -> None:
         found += islice(vanishing_among(known, [half, *_extensions(known, half)]), 8)
         form = half.T @ half
         if form.shape != SCALAR and (trace := known.by_reduction(known.ring.trace(form))):
-            square = by("trace_sign", congruence(None, half))
-            one = known.ring.number(1)
-            found += vanishing(known, square, one, nonnegative_zero(negate(trace)))
+            found += vanishing_trace(known, half, trace)
     for equation in found:
         known.ideal.add(equation)
 
@@ -207,8 +203,7 @@ def _extensions(known: Knowledge, half: Poly) -> list[Poly]:
 def _vanishing_hypotheses(known: Knowledge) -> Iterator[Lemma]:
     """A semidefinite matrix that is assumed to be zero, or to be at most zero."""
     ring = known.ring
-    square = (e for e in known.equations.values() if e.poly.shape[0] == e.poly.shape[1])
-    given = [e for e in square if known.inverted_in(e.poly) is None]
+    given = [e for e in known.other_equations() if e.poly.shape[0] == e.poly.shape[1]]
     bounds = [
         nonnegative_zero(s) for e in given[-8:] if len(e.poly.terms) < 6 for s in (e, negate(e))
     ]

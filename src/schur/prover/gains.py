@@ -37,9 +37,7 @@ def gain_from_covariance(
     is_scalar = s.shape == SCALAR
     matrix = ring.as_scalar(s) if is_scalar else s
     to_scalar = by("one_by_one", s) if is_scalar else None
-    inverse = known.invert(s, QUICK)
-    if not inverse:
-        inverse = known.invert(s, effort)
+    inverse = known.invert(s, QUICK) or known.invert(s, effort)
     semidefinite = congruence(joint, top)
     semidefinite = shift(semidefinite, negate(to_scalar)) if to_scalar else semidefinite
     known.derived.append(semidefinite)

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
-from schur.kernel.ring import Coefficient, Poly
-from schur.prover.ideal import char_of, word_of
+from schur.kernel.ring import Coefficient, Poly, word_of
+from schur.prover.ideal import char_of
 from schur.prover.knowledge import Knowledge
 from schur.prover.lemma import Lemma, congruence
 from schur.prover.middles import letter_psd, middles_for, odd_and_root, scalar_signs
@@ -192,7 +192,7 @@ class Halves:
                     odd, root = odd.replace(char, s), root + char
             if (factors := scalar_signs(self.known, odd)) is not None:
                 family = Family((*factors, *sums), middle, half.shape, term.traced, term.outer)
-                self._add(family, half * Poly(self.ring, SCALAR, {("".join(sorted(root)), ""): 1}))
+                self._add(family, half * self.ring.scalar("".join(sorted(root))))
 
     def _sums_among(self, term: _Term, half: Poly) -> Iterator[tuple[tuple[Lemma, ...], str]]:
         for pattern in self._scalar_patterns:
@@ -222,7 +222,7 @@ class Halves:
                 middle = word[len(word) // 2] if is_square else ""
                 if middle and ring.letters[middle].kind == "pinv" and len(polys) < MAX_EXTRA_HALVES:
                     half = ring.word(word[len(word) // 2 :])
-                    weight = Poly(ring, SCALAR, {(scalars, ""): 1})
+                    weight = ring.scalar(scalars)
                     polys.append(half.T @ ring.letters[middle].argument @ half * weight)
         for poly in polys[1:]:
             self.read(poly, any_sign=True)

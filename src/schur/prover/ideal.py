@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from itertools import pairwise, product
 
-from schur.kernel.ring import Poly, Ring
+from schur.kernel.ring import Poly, Ring, word_of
 from schur.kernel.rules import MAX_LEIBNIZ_SIZE
 from schur.prover.budget import Budget
 from schur.prover.lemma import Lemma, by, combine, negate
@@ -17,9 +17,10 @@ from schur.prover.rewriting import Match, Rewriter, Rule, make_rule
 from schur.tree import ONE, SCALAR, Shape, Size
 
 
-def word_of(poly: Poly) -> str:
-    """The word of a polynomial that has one term."""
-    return next(iter(poly.terms))[1]
+def divided(poly: Poly, char: str) -> Poly:
+    """The terms that have this commuting letter, with it taken out once."""
+    terms = {(s.replace(char, "", 1), w): c for (s, w), c in poly.terms.items() if char in s}
+    return Poly(poly.ring, poly.shape, terms)
 
 
 def char_of(poly: Poly) -> str:

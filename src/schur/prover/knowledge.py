@@ -12,7 +12,7 @@ from schur.kernel.rules import left_invertible
 from schur.prover.budget import Budget
 from schur.prover.ideal import Ideal, char_of
 from schur.prover.lemma import Lemma, add, by, combine, shift
-from schur.tree import SCALAR
+from schur.tree import SCALAR, Size
 
 QUICK, NORMAL, DEEP = 0, 1, 2
 """How hard a tactic tries. Side conditions are tried less hard than goals."""
@@ -30,6 +30,12 @@ class Inverse:
     @property
     def T(self) -> Inverse:
         return Inverse(self.letter.T, self.matrix.T, self.right.T, self.left.T)
+
+    def as_matrix(self, side: Size) -> Poly:
+        """`X`, or for a scalar `X I`."""
+        return (
+            self.letter.ring.identity(side) * self.letter if self.letter.is_scalar else self.letter
+        )
 
     def cancel(self, poly: Poly) -> tuple[Poly, Lemma]:
         """`H = M G` with `M X` struck out, and the equation `G - X H = 0`."""
@@ -167,6 +173,14 @@ class Knowledge(ABC):
             if fits and left_invertible(letter.argument).poly == equation:
                 return letter.argument
         return None
+
+    def left_inverses(self) -> list[tuple[Lemma, Poly]]:
+        """Each known `M^+ M - I = 0`, with its `M`."""
+        return [(e, m) for poly, e in self.equations.items() if (m := self.inverted_in(poly))]
+
+    def other_equations(self) -> list[Lemma]:
+        """Those that do more than say that a matrix has a left inverse."""
+        return [e for poly, e in self.equations.items() if self.inverted_in(poly) is None]
 
     def learn_zero(self, equation: Lemma) -> None:
         self.equations[equation.poly] = equation

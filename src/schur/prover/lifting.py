@@ -77,9 +77,7 @@ def lower_bound_of_forms(known: Knowledge, goal: Poly, effort: int) -> Lemma | N
             and len(forms) == 1
             and (form := ring.letters[forms[0]].argument).shape == SCALAR
         ):
-            weight = Poly(
-                ring, SCALAR, {(scalars.replace(forms[0], ""), ""): ratio(coefficient, 2)}
-            )
+            weight = ring.scalar(scalars.replace(forms[0], ""), ratio(coefficient, 2))
             term = (form + form.T) * weight
         parts.append(term)
     opened = ring.total(SCALAR, parts)
@@ -171,7 +169,7 @@ def inverse_squares(known: Knowledge, goal: Poly) -> Iterator[_InverseSquare]:
                 # Between two scalars, a cross term and its transpose are one monomial.
                 shared = letter.central and not right and other_scalars != scalars
                 accumulate(terms, (rest, other_right), ratio(other, coefficient * (1 + shared)))
-        weight = Poly(ring, SCALAR, {(odd, ""): coefficient})
+        weight = ring.scalar(odd, coefficient)
         b = Poly(ring, shape, terms)
         yield _InverseSquare(weight, b, ring.letter(char), semidefinite)
 

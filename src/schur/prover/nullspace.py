@@ -10,9 +10,9 @@ from functools import reduce
 from itertools import islice, product
 from operator import mul
 
-from schur.kernel.ring import Poly, Terms
+from schur.kernel.ring import Poly, Terms, word_of
 from schur.prover.determinants import relate_determinants
-from schur.prover.ideal import char_of, word_of
+from schur.prover.ideal import char_of
 from schur.prover.knowledge import QUICK, Knowledge
 from schur.prover.lemma import Lemma, Square, by, combine, congruence, negate, shift
 from schur.prover.linear import Span, ratio
@@ -143,6 +143,12 @@ def vanishing(
     elif middle.rule == "squares":
         parts = [(c, (*factors, *f), p, w @ v) for c, f, p, w in middle.arguments if c and w.terms]
         yield from _each_square(known, parts, opposite)
+
+
+def vanishing_trace(known: Knowledge, w: Poly, equation: Lemma) -> Iterator[Lemma]:
+    """From `tr(W' W) = 0`, that `W = 0`."""
+    square = by("trace_sign", congruence(None, w))
+    return vanishing(known, square, known.ring.number(1), nonnegative_zero(negate(equation)))
 
 
 def _each_square(known: Knowledge, parts: list[Square], opposite: Lemma) -> Iterator[Lemma]:

@@ -73,11 +73,7 @@ def by_conjugation(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
                 return shift(congruence(lemma, known.ring.identity(goal.side), sign), first)
             return None
         inner, second = inverse.cancel(half.T)
-        outer = (
-            known.ring.identity(goal.side) * inverse.letter
-            if inverse.letter.is_scalar
-            else inverse.letter
-        )
+        outer = inverse.as_matrix(goal.side)
         if lemma := known.prove_psd(inner.T, effort):
             return shift(congruence(lemma, outer.T), add(first, combine((outer, second.T, 1))))
     return None
@@ -109,8 +105,7 @@ def by_subtracting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     if known.depth > 1:
         return None
     normal, link = known.ideal.reduce(goal)
-    fitting = (e for e in known.equations.values() if e.poly.shape == goal.shape)
-    equations = [e for e in fitting if known.inverted_in(e.poly) is None]
+    equations = [e for e in known.other_equations() if e.poly.shape == goal.shape]
     signed = [nonnegative_zero(e) for equation in equations for e in (equation, negate(equation))]
     for lemma in (*signed, *known.hypotheses):
         if lemma.poly.shape != goal.shape or len(lemma.poly.terms) < 2:

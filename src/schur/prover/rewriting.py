@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from typing import Self
 
-from schur.kernel.ring import Coefficient, Monomial, Poly, Ring, Terms, accumulate, commute
+from schur.kernel.ring import Coefficient, Monomial, Poly, Ring, Terms, accumulate, commute, word_of
 from schur.prover.budget import Budget
 from schur.prover.lemma import Lemma, Rewrite, Rewritten, by
 from schur.prover.linear import ratio
@@ -147,7 +147,7 @@ class Rewriter:
 
     def _weight(self, char: str) -> int:
         letter = self.ring.letters[char]
-        return len(next(iter(letter.argument.terms))[1]) + 1 if letter.kind == "trace" else 1
+        return len(word_of(letter.argument)) + 1 if letter.kind == "trace" else 1
 
     def _match(self, scalars: str, word: str) -> Match | None:
         for char in (*scalars, ""):

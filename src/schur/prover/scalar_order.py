@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import permutations
 
-from schur.kernel.ring import Poly, Terms
-from schur.prover.ideal import char_of, word_of
+from schur.kernel.ring import Poly, word_of
+from schur.prover.ideal import char_of, divided
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, by, combine, congruence, shift, sum_psd
 from schur.prover.middles import letter_psd, trace_of_square
@@ -41,7 +41,7 @@ def _cycles(known: Knowledge, goal: Poly) -> list[tuple[Poly, str, Size]]:
         if len(traces) != 1:
             return []
         argument = ring.letters[traces[0]].argument
-        weight = Poly(ring, SCALAR, {(scalars.replace(traces[0], "", 1), ""): coefficient})
+        weight = ring.scalar(scalars.replace(traces[0], "", 1), coefficient)
         is_word = isinstance(argument, Poly)
         cycles.append(
             (weight, word_of(argument), argument.side)
@@ -80,11 +80,8 @@ def by_cauchy_schwarz(known: Knowledge, goal: Poly, effort: int) -> Lemma | None
         ):
             continue
         reciprocal = ring.apply("pinv", ring.letter(char))
-        with_it: Terms = {
-            (s.replace(char, "", 1), w): c for (s, w), c in scalar.terms.items() if char in s
-        }
-        divided = Poly(ring, goal.shape, with_it)
-        quotient = divided + (scalar - divided * ring.letter(char)) * reciprocal
+        cofactor = divided(scalar, char)
+        quotient = cofactor + (scalar - cofactor * ring.letter(char)) * reciprocal
         if lemma := known.prove_psd(quotient, effort):
             product = congruence(lemma, ring.identity(goal.side), sign)
             if equation := known.prove_zero(goal - product.poly, effort):
@@ -128,9 +125,8 @@ def by_trace_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
 def order_dimensions(known: Knowledge) -> None:
     """A matrix of full column rank is not wider than it is tall: `tr(I - M M^+) >= 0`."""
     ring = known.ring
-    for equation in list(known.equations.values()):
-        matrix = known.inverted_in(equation.poly)
-        if matrix is not None and matrix.shape[0] != matrix.shape[1]:
+    for equation, matrix in known.left_inverses():
+        if matrix.shape[0] != matrix.shape[1]:
             x = ring.apply("pinv", matrix)
             rest = ring.identity(matrix.shape[0]) - matrix @ x
             idempotent = combine(

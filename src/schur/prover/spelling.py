@@ -79,7 +79,7 @@ class Speller:
             rest, start = divide(scalars, own_scalars), word.find(own)
             if rest is None or start < 0 or not (own or value.is_scalar):
                 continue
-            weight = Poly(ring, SCALAR, {(rest, ""): ratio(coefficient, unit)})
+            weight = ring.scalar(rest, ratio(coefficient, unit))
             left = ring.word(word[:start], poly.shape[0]) * weight
             right = ring.word(word[start + len(own) :], poly.shape[1])
             old, new = (left @ x @ right if own else left @ right * x for x in (value, letter))
