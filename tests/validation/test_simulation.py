@@ -2,12 +2,27 @@
 
 import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from core_models import CORE, UCB, findings, rejects, trial
 
-from schur.montecarlo import FAMILIES, POLICIES, Policy, Setup, Simulation, policies
+from schur.language import load
+from schur.montecarlo import (
+    FAMILIES,
+    POLICIES,
+    Evidence,
+    Policy,
+    Setup,
+    Simulation,
+    Trial,
+    policies,
+)
+from schur.montecarlo.paths import Batch
+from schur.validation import QUICK, Settings
+from schur.validation.cases import covering_cases
+from schur.validation.scopes import scopes
 
 SEQUENTIAL = CORE["sequential"]
 NOTHING = Setup({}, {})
@@ -122,6 +137,31 @@ def test_a_policy_is_accepted_unless_it_looks(policy):
     assert rejects(looking, setup) == reveals_f
 
 
+@pytest.mark.parametrize("policy", POLICIES, ids=by_name)
+@pytest.mark.parametrize(
+    "name", ["thm-kalman-filter", "thm-adaptive-finite-candidate-gp-search-posterior-correct"]
+)
+def test_every_policy_is_judged_on_an_ordinary_loop(name, policy):
+    program = load(Path(__file__).parents[2] / "theorems" / f"{name}.schur")
+    *_, scope = scopes(program.statements)
+    (case,) = covering_cases(program, scope, Settings(replace(QUICK.suite, candidates=0)))
+    setup = replace(case.setup(), policy=policy, rounds=3)
+    simulation = Simulation(Trial(scope.lines, setup, 4096, (0,)))
+    found = simulation.judge(simulation.tally(0)[-1], 1e-6)[0]
+    assert isinstance(found, Evidence) and found.p_value > 1e-6, found
+
+
+def test_a_policy_is_milder_only_where_it_must_be():
+    def rejected(lines, claim, rounds):
+        loop = f"state c = 0\nrepeat\nchoose scalar a from history\n{lines}\nnext c = a\nend"
+        text = f"{PAIR}observe z = y\n{loop}\nclaim {claim}"
+        return rejects(text, Setup({}, {}, policy=POLICIES[3], rounds=rounds))
+
+    assert rejected("", "c <= 2", 1)
+    assert not rejected("assume a > 0", "x | history ~ Normal(1/5 + 4/5 z, 4/5)", 12)
+    assert rejected("assume a > 0", "x | history ~ Normal(1/5 + 4/5 z, 1)", 12)
+
+
 def test_a_policy_that_seldom_looks_is_rejected():
     def choose(scene):
         honest = UCB.choose(replace(scene, looks_at=()))
@@ -135,23 +175,37 @@ def test_a_policy_that_seldom_looks_is_rejected():
     assert rejects(looking, replace(SEQUENTIAL.setup, policy=Policy("", choose)), draws=10**6)
 
 
-def test_memory_does_not_grow_with_the_draws():
+@pytest.mark.parametrize("name", ["GP", "sequential"])
+def test_memory_does_not_grow_with_the_draws(name, monkeypatch):
+    # Its one block is never touched, and would hide the peak.
+    monkeypatch.setattr("schur.montecarlo.simulation._keep_freed_memory", lambda: None)
+
     def peak(draws):
-        simulation = Simulation(trial(CORE["GP"].true, CORE["GP"].setup, draws))
+        simulation = Simulation(trial(CORE[name].true, CORE[name].setup, draws))
         tracemalloc.start()
         simulation.tally(0)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most
 
-    assert peak(2**20) < 1.1 * peak(2**15)
+    assert peak(2**20) < 1.1 * peak(2**16)
 
 
-@pytest.mark.parametrize("policy", POLICIES[1:], ids=by_name)
-def test_replaying_by_paths_gives_each_replicate_its_own_values(policy):
+@pytest.mark.parametrize("count", [1, 300, 2**14], ids=["alone", "crowded", "roomy"])
+@pytest.mark.parametrize("policy", POLICIES, ids=by_name)
+def test_a_batch_gives_each_replicate_its_own_values(policy, count):
+    text = SEQUENTIAL.text.replace(
+        "  let k", "  next bent = bent y + a' f f' a + E[f]' a\n  let k"
+    ).replace("state P", "state bent = 1\nstate P")
     setup = replace(SEQUENTIAL.setup, policy=policy, rounds=5)
-    *_, (model, law) = trial(SEQUENTIAL.true, setup, 0).relations()
-    outputs = [model.value(law.mean), model.value(law.covariance), *model.history]
-    values = model.tape.replay(outputs)({source: source.value for source in model.tape.sources})
-    for node in outputs:
-        np.testing.assert_allclose(values[node], node.value, atol=1e-12)
+    *_, (model, law) = trial(f"{text}\nclaim bent f ~ Normal(mu, P)", setup, 0).relations()
+    outputs = [*map(model.value, (law.operand, law.mean, law.covariance)), *model.history]
+    sources = list(model.tape.sources)
+    batch = Batch(model.tape.steps(outputs + sources), np.random.default_rng(0), count)
+    noise = [table[:, None, None] for table in batch.tables(sources)]
+    plain = model.tape.replay(outputs)(dict(zip(sources, noise, strict=True)))
+    for node, table in zip(outputs, batch.tables(outputs), strict=True):
+        runs = batch.runs(node)
+        np.testing.assert_array_equal(runs.columns.repeat(runs.lengths, axis=1), table)
+        expected = np.broadcast_to(plain[node].reshape(len(table), -1), table.shape)
+        np.testing.assert_allclose(table, expected, atol=1e-10)

@@ -81,7 +81,7 @@ def whiten(factor: Node, values: Node) -> Node:
     """See `arrays.innovations`."""
     solve = partial(arrays.innovations, unit=unit(factor))
     if factor.degree:
-        return factor.tape.apply(solve, factor, values)
+        return factor.tape.apply(solve, factor, values, kind="solve")
     return factor.tape.apply(solve, factor, identity(factor)) @ values
 
 

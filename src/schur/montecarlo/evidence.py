@@ -41,10 +41,12 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Statistic:
-    """`tally(rng, *values)` sums over a batch; each value is (entries, replicates)."""
+    """`tally(rng, *tables, *runs)` sums over a batch; each table is (entries, replicates)."""
 
     tally: Callable[..., Tally]
     nodes: tuple[Node, ...]
+    steady: tuple[Node, ...] = ()
+    """Values that seldom differ within a path. They are passed as `Runs`."""
 
 
 @dataclass(frozen=True)

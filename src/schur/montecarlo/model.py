@@ -34,6 +34,8 @@ class Setup:
     rounds: int = 0
     alternate: bool = False
     """Whether every second `Moments` draw is Gaussian, so that the draws differ in law."""
+    mild: bool = False
+    """Whether the policy keeps to options of about unit size that have a positive entry."""
 
 
 class Model:
@@ -117,6 +119,7 @@ class Model:
             tuple(self._observed),
             tuple(self.value(seen) for seen in statement.looks_at),
             tuple(self._rounds),
+            self.setup.mild,
         )
         self._names[statement.name] = choice = self.setup.policy.choose(scene)
         self.history.append(choice)
@@ -161,6 +164,13 @@ class Model:
         """The random part of what is given, in one column."""
         random = [column(node) for node in self.known(given) if node.degree]
         return stack(random) if random else None
+
+    def known_apart(self, given: tree.Given) -> tuple[Node | None, Node | None]:
+        """The same in two columns: what the choices settle, and the rest."""
+        random = [column(node) for node in self.known(given) if node.degree]
+        settled = [node for node in random if not node.degree_on_path]
+        rest = [node for node in random if node.degree_on_path]
+        return stack(settled) if settled else None, stack(rest) if rest else None
 
     def value(self, expr: tree.Expr) -> Node:
         match expr:
@@ -216,10 +226,13 @@ class Model:
         return total + self.value(term)
 
     def _inverse(self, matrix: Node) -> Node:
-        if matrix.degree and self.kept.degree:
+        selected = matrix.degree and self.kept.degree
+        if selected:
             matrix = self.tape.apply(np.where, self.kept, matrix, algebra.identity(matrix))
         with suppress(np.linalg.LinAlgError):
-            return algebra.inverse(matrix)
+            inverse = algebra.inverse(matrix)
+            # A stand-in would make excluded replicates grow without bound, and raise every floor.
+            return self.kept * inverse if selected else inverse
         raise Untestable("an inverse is undefined")
 
     def _pseudo_inverse(self, operand: tree.Expr) -> Node:

@@ -12,35 +12,37 @@ from schur.montecarlo.arrays import Array
 @dataclass(frozen=True)
 class Family:
     name: str
-    draw: Callable[[Generator, int, int], Array]
-    """Gives `count` columns of `size` coordinates."""
+    fill: Callable[[Generator, Array], None]
+    """Draws each column of a table."""
 
 
-def _gaussian(rng: Generator, size: int, count: int) -> Array:
-    return rng.standard_normal((size, count))
+def _gaussian(rng: Generator, out: Array) -> None:
+    rng.standard_normal(out=out)
 
 
-def _two_point(rng: Generator, size: int, count: int) -> Array:
-    return np.where(rng.random((size, count)) < 0.1, 3.0, -1 / 3)
+def _two_point(rng: Generator, out: Array) -> None:
+    out[:] = np.where(rng.random(out.shape) < 0.1, 3.0, -1 / 3)
 
 
-def _uniform(rng: Generator, size: int, count: int) -> Array:
-    return rng.uniform(-(3**0.5), 3**0.5, (size, count))
+def _uniform(rng: Generator, out: Array) -> None:
+    out[:] = rng.uniform(-(3**0.5), 3**0.5, out.shape)
 
 
-def _exponential(rng: Generator, size: int, count: int) -> Array:
-    return rng.standard_exponential((size, count)) - 1
+def _exponential(rng: Generator, out: Array) -> None:
+    out[:] = rng.standard_exponential(out.shape) - 1
 
 
-def _shared_scale(rng: Generator, size: int, count: int) -> Array:
+def _shared_scale(rng: Generator, out: Array) -> None:
     """Heavy tails; the coordinates are large together."""
-    return rng.standard_normal((size, count)) * np.sqrt(rng.standard_exponential(count))
+    rng.standard_normal(out=out)
+    out *= np.sqrt(rng.standard_exponential(out.shape[1]))
 
 
-def _one_axis(rng: Generator, size: int, count: int) -> Array:
+def _one_axis(rng: Generator, out: Array) -> None:
     """Just one coordinate is nonzero."""
+    size, count = out.shape
     axes = np.sqrt(size) * np.eye(size)
-    return np.hstack([axes, -axes]).take(rng.integers(2 * size, size=count), axis=1)
+    out[:] = np.hstack([axes, -axes]).take(rng.integers(2 * size, size=count), axis=1)
 
 
 GAUSSIAN = Family("Gaussian", _gaussian)

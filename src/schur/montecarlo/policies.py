@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from operator import itemgetter
 
 import numpy as np
 
@@ -41,10 +42,11 @@ class Scene:
     looks_at: tuple[Node, ...]
     rounds: tuple[Round, ...]
     """Of this loop; the last is the current one."""
+    mild: bool
 
     @property
     def menu(self) -> Array:
-        return _menu(self.shape, self.properties)
+        return _menu(self.shape, self.properties, self.mild)
 
     @property
     def is_site(self) -> bool:
@@ -70,7 +72,7 @@ class Policy:
 
 
 def pick(options: Array, index: Callable[..., np.ndarray], *seen: Node) -> Node:
-    return seen[0].tape.apply(Choice(options, index), *seen)
+    return seen[0].tape.apply(Choice(options, index), *seen, kind="choice")
 
 
 def sites(scene: Scene) -> Array:
@@ -88,26 +90,36 @@ def _fixed(scene: Scene) -> Node:
     return scene.tape.constant(scene.tape.rng.choice(usable, axis=2))
 
 
-def _react(scene: Scene, index: Callable[[Array], np.ndarray]) -> Node:
+def _react(
+    scene: Scene, part: Callable[[Array], Array], index: Callable[[Array], np.ndarray]
+) -> Node:
+    """Takes the option at `index` of one linear `part` of the signal."""
     signal = scene.signal()
     if signal is None:
         return _fixed(scene)
-    options = scene.menu
-    return pick(options, lambda values: index(values[:, 0]) % options.shape[2], signal)
+    number = signal.map(lambda matrix: part(matrix)[None], "linear")
+    return pick(scene.menu, lambda values: index(values[0, 0]), number)
 
 
 def _sign(scene: Scene) -> Node:
-    return _react(scene, lambda signal: signal[0] < NEAR_ZERO)
+    second = np.uint8(scene.menu.shape[2] > 1)
+    return _react(scene, itemgetter(0), lambda first: second * (first < NEAR_ZERO))
 
 
 def _threshold(scene: Scene) -> Node:
-    return _react(scene, lambda signal: -1 * (np.abs(signal[-1]) > LARGE))
+    final = np.uint8(scene.menu.shape[2] - 1)
+    return _react(scene, itemgetter(-1), lambda last: final * (np.abs(last) > LARGE))
 
 
 def _random(scene: Scene) -> Node:
     """A hash of the signal: dice that are not in the history would be another experiment."""
-    multiplier = scene.tape.rng.uniform(500, 1000)
-    return _react(scene, lambda signal: np.floor(multiplier * signal.sum(axis=0)).astype(int))
+    multiplier, width = scene.tape.rng.uniform(500, 1000), scene.menu.shape[2]
+
+    def index(total: Array) -> np.ndarray:
+        cells = (multiplier * total).astype(np.int32)
+        return cells - cells // width * width  # Much faster than `%`.
+
+    return _react(scene, partial(np.sum, axis=0), index)
 
 
 def _best_site(scene: Scene, exploration: float) -> Node:
@@ -115,32 +127,33 @@ def _best_site(scene: Scene, exploration: float) -> Node:
         return _sign(scene) if scene.looks_at else constant(scene)
     if belief := not scene.looks_at and scene.belief(-1):
         mean, covariance = belief
-        return pick(sites(scene), _upper_bound, mean, covariance.map(partial(_bonus, exploration)))
+        return _best(scene, mean + covariance.map(partial(_bonus, exploration)))
     signal = scene.signal()
     if signal is None:
         return _fixed(scene)
     weights = scene.tape.rng.standard_normal((scene.shape[0], signal.shape[0]))
     scores = next((node for node in scene.looks_at if node.shape == scene.shape), None)
-    return pick(sites(scene), _first_largest, scores or scene.tape.constant(weights) @ signal)
+    return _best(scene, scores or scene.tape.constant(weights) @ signal)
 
 
 def _bonus(exploration: float, covariance: Array) -> Array:
     return exploration * np.sqrt(np.abs(arrays.diagonal(covariance)))
 
 
-def _upper_bound(mean: Array, bonus: Array) -> np.ndarray:
-    return _first_largest(mean + bonus)
+def _best(scene: Scene, scores: Node) -> Node:
+    return pick(sites(scene), partial(_first_largest, float(scores.floor.max())), scores)
 
 
-def _first_largest(scores: Array) -> np.ndarray:
-    """Scores that differ only by rounding are tied. This is much faster than `argmax`."""
-    best = scores[:, 0].max(axis=0)
-    ranks = np.arange(len(scores), 0, -1, dtype=np.int16)[:, None, None]
-    return len(scores) - (ranks * (scores[:, 0] >= best - 1e-6 * np.abs(best))).max(axis=0)
+def _first_largest(floor: float, scores: Array) -> np.ndarray:
+    """Rounding, which may know `f`, never breaks a tie. This is much faster than `argmax`."""
+    size = len(scores)
+    ranks = np.arange(size, 0, -1, dtype=np.min_scalar_type(size))[:, None, None]
+    tied = scores[:, 0] >= scores[:, 0].max(axis=0) - floor
+    return size - (ranks * tied.view(np.uint8)).max(axis=0, initial=1)
 
 
 @cache
-def _menu(shape: tuple[int, int], properties: tuple[Property, ...]) -> Array:
+def _menu(shape: tuple[int, int], properties: tuple[Property, ...], mild: bool) -> Array:
     """Values with these properties, along the last axis. The first two differ markedly."""
     tape = Tape(np.random.default_rng(0))
     unit = np.eye(*shape)
@@ -148,8 +161,13 @@ def _menu(shape: tuple[int, int], properties: tuple[Property, ...]) -> Array:
     candidates = [unit, -unit, 4 * unit, unit[::-1], np.ones(shape), generic, unit / 4]
     if shape[0] == shape[1]:
         candidates += [generic @ generic.T + unit, np.outer(unit[0], unit[0])]
+    candidates.append(0 * unit)
+    if mild:
+        candidates = [
+            c / 2 ** np.round(np.log2(np.linalg.norm(c, 2))) for c in candidates if c.max() > 0
+        ]
     menu: list[Array] = []
-    for candidate in [*candidates, 0 * unit]:
+    for candidate in candidates:
         conditions = [having(tape.constant(candidate), quality) for quality in properties]
         allowed = all(condition.holds(condition.matrix.value).all() for condition in conditions)
         if allowed and not any(np.array_equal(candidate, taken) for taken in menu):

@@ -103,6 +103,9 @@ def _stated(model: Model, claim: Moments) -> Probe:
         return _on_pilot(False, NOT_DETERMINED)
     if covariance and model.ever(Condition(covariance, "psd").margin(covariance.value) < -1):
         return _on_pilot(False, "the claimed covariance is not semidefinite")
+    if claim.gaussian:
+        assert claim.mean and covariance
+        return law_probe(operand - claim.mean, covariance, *_standardise_apart(model, claim.given))
     known = model.known_column(claim.given)
     linear = model.is_linear_gaussian(operand, known)
     data = known and standardise(known, complete=linear and claim.mean is None)
@@ -111,10 +114,17 @@ def _stated(model: Model, claim: Moments) -> Probe:
     residual = operand - claim.mean
     if covariance is None:
         return _centred(column(residual), data, WRONG_MEAN, linear and residual.degree <= 1)
-    if claim.gaussian:
-        return law_probe(residual, covariance, data)
     both = stack([residual, column(residual @ residual.T - covariance)])
     return _centred(both, data, "the claimed mean or covariance is wrong", symmetric=False)
+
+
+def _standardise_apart(model: Model, given: tree.Given) -> tuple[Node | None, Node | None]:
+    """The data and the choices, white together. The choices' part stays a function of the path."""
+    choices, data = model.known_apart(given)
+    choices = choices and standardise(choices)
+    if choices and data:
+        data -= algebra.pilot_regression(data, choices)
+    return data and standardise(data), choices
 
 
 def _stated_covariance(model: Model, claim: Moments, data: Node | None, linear: bool) -> Probe:

@@ -8,12 +8,12 @@ be told from zero. So every tolerance follows the scale and the conditioning of 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from operator import truediv
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +21,6 @@ from numpy.typing import ArrayLike
 from schur.montecarlo import arrays
 from schur.montecarlo.arrays import Array
 from schur.montecarlo.noise import Family
-from schur.montecarlo.paths import Batch, Choice
 
 ROUNDING = 2.0**-36
 CLEARLY = 1024
@@ -35,7 +34,8 @@ PILOT_DRAWS = 512
 TWINS = 3
 
 Operation = Callable[..., Array]
-Kind = Literal["linear", "bilinear", "nonlinear", "average"]
+Kind = Literal["source", "linear", "bilinear", "solve", "nonlinear", "average", "choice"]
+"""A `solve` is linear in its second input, and not in its first."""
 
 
 class Untestable(Exception):
@@ -63,9 +63,12 @@ class Node:
     """Group 0 is the pilot sample, and the other groups are its twins."""
     operation: Operation | None = None
     inputs: tuple[Node, ...] = ()
+    kind: Kind = "nonlinear"
     constant: bool = True
     degree: float = 0
     """As a polynomial in the noise; infinite if it is not one."""
+    degree_on_path: float = 0
+    """The same, among the replicates that make the same choices."""
     estimated: bool = False
     """Whether it rests on a sample moment."""
     disparity: float = 1
@@ -126,6 +129,12 @@ class Node:
         return self.tape.apply(arrays.product, self, other, kind="bilinear")
 
 
+class Step(NamedTuple):
+    node: Node
+    spent: frozenset[Node]
+    """The inputs that nothing later needs."""
+
+
 class Tape:
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
@@ -142,9 +151,12 @@ class Tape:
 
     def source(self, size: int, family: Family) -> Node:
         """Fresh noise with mean 0 and covariance I."""
-        pilot = family.draw(self.rng, size, PILOT_DRAWS)[:, None, None]
-        node = Node(self, pilot.repeat(TWINS + 1, axis=2), constant=False, degree=1)
+        pilot = np.empty((size, PILOT_DRAWS))
+        family.fill(self.rng, pilot)
+        twins = pilot[:, None, None].repeat(TWINS + 1, axis=2)
+        node = Node(self, twins, kind="source", constant=False, degree=1, degree_on_path=1)
         self.sources[node] = family
+        self._steps[node,] = node
         return node
 
     def apply(self, operation: Operation, *inputs: Node, kind: Kind = "nonlinear") -> Node:
@@ -157,16 +169,18 @@ class Tape:
             value = operation(*(node.pilot for node in inputs))
             if not np.isfinite(value).all():
                 raise Untestable("a value is undefined or beyond the range of float64")
-            scale = _spread_scale(value) if kind in ("nonlinear", "average") else value
+            scale = _spread_scale(value) if kind in ("solve", "nonlinear", "average") else value
             self._steps[key] = Node(
                 self,
                 value + scale * self._jitter(value),
                 operation,
                 inputs,
+                kind,
                 constant=all(node.constant for node in inputs),
                 degree=_degree(kind, [node.degree for node in inputs]),
+                degree_on_path=_degree_on_path(kind, inputs),
                 estimated=kind == "average" or any(node.estimated for node in inputs),
-                disparity=disparity,
+                disparity=1 if kind == "choice" else disparity,  # An option is exact.
             )
         return self._steps[key]
 
@@ -175,39 +189,31 @@ class Tape:
         jitter[:, :, 0] = 0
         return jitter
 
-    def draw(self, rng: np.random.Generator, count: int) -> dict[Node, Array]:
-        return {
-            node: family.draw(rng, node.shape[0], count)[:, None, None]
-            for node, family in self.sources.items()
-        }
-
-    def replay(
-        self, outputs: Iterable[Node]
-    ) -> Callable[[Mapping[Node, Array]], dict[Node, Array]]:
-        """A function from the noise to the outputs, which runs only the steps that they need."""
+    def steps(self, outputs: Iterable[Node]) -> list[Step]:
+        """Only those that the outputs need, in order. Constants need none."""
         kept = set(outputs)
         needed = ancestors(kept)
-        constants = {node: np.ascontiguousarray(node.value) for node in needed if node.constant}
-        steps = [node for node in self._steps.values() if node in needed and not node.constant]
-        last_user = {given: node for node in steps for given in node.inputs if given not in kept}
-        program = [
-            (node, node.operation, {given for given in node.inputs if last_user.get(given) is node})
-            for node in steps
-            if node.operation
+        nodes = [node for node in self._steps.values() if node in needed and not node.constant]
+        last_user = {given: node for node in nodes for given in node.inputs if given not in kept}
+        return [
+            Step(node, frozenset(given for given in node.inputs if last_user.get(given) is node))
+            for node in nodes
         ]
 
+    def replay(
+        self, outputs: Collection[Node]
+    ) -> Callable[[Mapping[Node, Array]], dict[Node, Array]]:
+        """A function from given noise to the outputs."""
+        constants = {node: node.value for node in ancestors(outputs) if node.constant}
+        steps = self.steps(outputs)
+
         def run(noise: Mapping[Node, Array]) -> dict[Node, Array]:
-            values = Batch(constants, noise)
-            by_path = values.by_path
-            for node, operation, spent in program:
-                if isinstance(operation, Choice):
-                    values.choose(node, operation, [values[given] for given in node.inputs])
-                elif not node.estimated and all(map(by_path.__contains__, node.inputs)):
-                    by_path[node] = operation(*map(by_path.__getitem__, node.inputs))
-                else:
-                    values[node] = operation(*map(values.__getitem__, node.inputs))
+            values = {**constants, **noise}
+            for node, spent in steps:
+                if node.operation:
+                    values[node] = node.operation(*(values[given] for given in node.inputs))
                 for given in spent:
-                    values.forget(given)  # Its memory is reused while still in the cache.
+                    del values[given]
             return values
 
         return run
@@ -234,7 +240,15 @@ def computed_from(node: Node, known: Iterable[Node]) -> bool:
 def _degree(kind: Kind, degrees: list[float]) -> float:
     if kind == "average" or not any(degrees):
         return 0
-    return {"linear": max(degrees), "bilinear": sum(degrees), "nonlinear": math.inf}[kind]
+    if kind == "solve" and not degrees[0]:
+        return degrees[1]
+    return {"linear": max(degrees), "bilinear": sum(degrees)}.get(kind, math.inf)
+
+
+def _degree_on_path(kind: Kind, inputs: Sequence[Node]) -> float:
+    if kind == "choice" or all(node.constant for node in inputs):
+        return 0
+    return math.inf if kind == "average" else _degree(kind, [n.degree_on_path for n in inputs])
 
 
 def _disparity(inputs: Sequence[Node], kind: Kind) -> float:

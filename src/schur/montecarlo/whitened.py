@@ -24,9 +24,11 @@ from schur.montecarlo.evidence import (
     normal_threshold,
 )
 from schur.montecarlo.features import splits
+from schur.montecarlo.paths import Runs
 from schur.montecarlo.tape import Node
 
 EDGES = np.linspace(-4, 4, 17)
+BINS = len(EDGES) + 1
 NULL_SPACE = "it varies in a direction where the claimed covariance is zero"
 SCALE = "the claimed covariance has the wrong scale"
 DIRECTION = "the claimed covariance is wrong along some direction"
@@ -36,8 +38,17 @@ SPREAD = "the spread depends on what is given, in a way that the claim misses"
 SHAPE = "the law is not Gaussian"
 
 
-def law_probe(residual: Node, covariance: Node, data: Node | None, fit_mean: bool = False) -> Probe:
-    """With `fit_mean` only the covariance is claimed, and a linear mean is fitted to the data."""
+def law_probe(
+    residual: Node,
+    covariance: Node,
+    data: Node | None,
+    choices: Node | None = None,
+    fit_mean: bool = False,
+) -> Probe:
+    """With `fit_mean` only the covariance is claimed, and a linear mean is fitted to the data.
+
+    `choices` are more data, which are the same along a path and so are tallied by path.
+    """
     factor, floors = algebra.factorise(covariance)
     whitened = algebra.whiten(factor, residual)
     live = algebra.pivot_rows(factor)
@@ -45,50 +56,61 @@ def law_probe(residual: Node, covariance: Node, data: Node | None, fit_mean: boo
         algebra.require_precision(whitened.rows(live))
     # A variance below its floor may be real, so the residual is allowed ten such deviations.
     slack = 10 * np.sqrt(floors) / algebra.unit(factor) + whitened.floor.ravel()
-    nodes = (whitened, factor.map(arrays.diagonal, "linear"), *([data] if data else []))
-    tally = partial(_tally, live=live, slack=slack[:, None], fit_mean=fit_mean)
-    return Probe(Statistic(tally, nodes), partial(_judge, rank=len(live), fit_mean=fit_mean))
+    nothing = residual.tape.constant(np.empty((0, 1)))
+    statistic = Statistic(
+        partial(_tally, live=live, slack=slack[:, None], fit_mean=fit_mean),
+        (whitened, data or nothing),
+        (factor.map(arrays.diagonal, "linear"), choices or nothing),
+    )
+    return Probe(statistic, partial(_judge, rank=len(live), fit_mean=fit_mean))
 
 
 def _tally(
     rng: np.random.Generator,
     whitened: Array,
-    pivots: Array,
-    data: Array | None = None,
+    data: Array,
+    pivots: Runs,
+    choices: Runs,
     *,
     live: list[int],
     slack: Array,
     fit_mean: bool,
 ) -> Tally:
-    count, rank = whitened.shape[1], len(live)
-    data = np.empty((0, count)) if data is None else data
-    if pivots.strides[1] == 0:
-        pivots = pivots[:, :1]
-    dead = pivots == 0
-    strays = np.count_nonzero((np.abs(whitened) > slack) & dead) if dead.any() else 0
-
+    count, rank, size = whitened.shape[1], len(live), len(data)
     # The rows: z, |z|^2, 1, the data, the indicators.
-    table = np.empty((rank + 2 + len(data) * (1 if fit_mean else 3), count))
+    table = np.empty((rank + 2 + size * (1 if fit_mean else 3), count))
     z = np.take(whitened, live, axis=0, out=table[:rank], mode="clip")
-    if dead[live].any():  # Where the rank drops, fresh noise keeps the null law the same.
+    strays = 0
+    if not pivots.columns.all():
+        dead = (pivots.columns == 0).repeat(pivots.lengths, axis=1)
+        strays = int(np.count_nonzero((np.abs(whitened) > slack) & dead))
+        # Where the rank drops, fresh noise keeps the null law the same.
         z[dead[live]] = rng.standard_normal(np.count_nonzero(dead[live]))
     np.einsum("ij,ij->j", z, z, out=table[rank])
     table[rank + 1] = 1
-    table[rank + 2 : rank + 2 + len(data)] = data
+    table[rank + 2 : rank + 2 + size] = data
     if fit_mean:
         return np.array(strays), table @ table.T
-    splits(data, table[rank + 2 + len(data) :])
-    sums = (table @ table[: rank + 2].T).T
-    return np.array(strays), sums, np.einsum("ij,ij->i", data, data), _histograms(table[: rank + 1])
+    splits(data, table[rank + 2 + size :])
+    sums, by_path = table @ table[: rank + 2].T, choices.totals(table[: rank + 2]).T
+    linear = np.vstack([sums[rank + 2 : rank + 2 + size], choices.columns @ by_path])
+    inside = np.vstack([sums[rank + 2 + size :], splits(choices.columns) @ by_path])
+    norms = np.append(np.einsum("ij,ij->i", data, data), choices.columns**2 @ choices.lengths)
+    histograms = _histograms(table[: rank + 1])
+    return np.array(strays), sums[: rank + 2], linear.T, inside.T, norms, histograms
 
 
 def _histograms(rows: Array) -> Array:
     """Counts between `EDGES` of each coordinate, and of the length less its typical value."""
     rows[-1] = np.sqrt(rows[-1]) - np.sqrt(len(rows) - 1)
     rows *= 1 / (EDGES[1] - EDGES[0])
-    rows += (len(EDGES) + 1) / 2
-    bins = np.clip(rows, 0, len(EDGES), out=rows).astype(np.intp)
-    return np.array([np.bincount(row, minlength=len(EDGES) + 1) for row in bins])
+    rows += BINS / 2
+    bins = np.clip(rows, 0, BINS - 1, out=rows).astype(np.uint16)
+    counts = []
+    for first, second in zip(bins[::2], bins[1::2], strict=False):  # Two rows for the cost of one.
+        joint = np.bincount(first * BINS + second, minlength=BINS**2).reshape(BINS, BINS)
+        counts += [joint.sum(axis=1), joint.sum(axis=0)]
+    return np.array(counts + [np.bincount(row, minlength=BINS) for row in bins[len(counts) :]])
 
 
 def _judge(tally: Tally, level: float, *, rank: int, fit_mean: bool) -> Evidence:
@@ -108,12 +130,13 @@ def _judge(tally: Tally, level: float, *, rank: int, fit_mean: bool) -> Evidence
     }
     scores = (along - freedom) / np.sqrt(2 * freedom)
     if not fit_mean:
-        projections, spread = _against_data(sums[:, rank + 1 :], tally[2], rank, draws)
+        linear, inside, norms, histograms = tally[2:]
+        projections, spread = _against_data(sums[:, rank + 1 :], linear, inside, norms, draws)
         families |= {
             MEAN: normal_p(projections[:, 0]),
             PREDICTABLE: normal_p(projections[:, 1:]),
             SPREAD: spread,
-            SHAPE: _shape_p(tally[3], draws),
+            SHAPE: _shape_p(histograms, draws),
         }
         scores = np.append(scores, projections)
 
@@ -134,10 +157,11 @@ def _along_directions(squares: Array) -> Array:
     return np.concatenate([axes, middle + squares[i, j], middle - squares[i, j]])
 
 
-def _against_data(sums: Array, norms: Array, rank: int, draws: int) -> tuple[Array, Array]:
+def _against_data(
+    total: Array, linear: Array, inside: Array, norms: Array, draws: int
+) -> tuple[Array, Array]:
     """Scores of z on each feature, and p-values of |z|^2 on both sides of each indicator."""
-    total, linear, inside = np.split(sums, [1, 1 + len(norms)], axis=1)
-    outside = total - inside
+    rank, outside = len(total) - 2, total - inside
     projections = np.hstack(
         [
             total[:rank] / np.sqrt(draws),
