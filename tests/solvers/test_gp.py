@@ -51,6 +51,30 @@ def test_a_large_smooth_kernel_agrees_with_cholesky():
     assert_right(gp_posterior(K_xx, K_sx, K_ss, y, noise), gain @ y, K_ss - gain @ K_sx.T)
 
 
+@pytest.mark.parametrize("order", "CF")
+def test_a_large_kernel_of_low_rank_in_mixed_units(order):
+    rng = np.random.default_rng(0)
+    units = 2.0 ** rng.integers(-20, 20, (1205, 1))
+    features = rng.standard_normal((1205, 150)) * units
+    joint, train, test = np.array(features @ features.T, order=order), features[5:], features[:5]
+    noise, y = units[5:, 0] ** 2, train.sum(axis=1)
+    law = gp_posterior(joint[5:, 5:], joint[:5, 5:], joint[:5, :5], y, noise)
+    gain = test @ np.linalg.inv(np.eye(150) + train.T / noise @ train)
+    assert_right(law, gain @ train.T @ (y / noise), gain @ test.T)
+
+
+def test_many_alike_sites_keep_the_margin_of_the_error_estimate():
+    kernel = np.ones((1000, 1000))
+    for noise in np.linspace(3e-5, 4e-5, 20):
+        law = gp_posterior(kernel, kernel[:4], kernel[:4, :4], np.zeros(1000), noise)
+        np.testing.assert_allclose(law.var, noise / (1000 + noise), rtol=2.5e-7)
+
+
+def test_a_variance_beyond_float64_is_refused():
+    with pytest.raises(PrecisionError, match="test_noise"):
+        gp_posterior([[1]], [[0]], [[1e308]], [0], test_noise=1e308)
+
+
 def test_a_fault_in_a_large_kernel_is_found_even_if_the_noise_hides_it():
     K_xx, K_sx, K_ss, y, _ = smooth_problem(1100, 1, 1.0)
     with pytest.raises(InputError, match="joint matrix"):

@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from conditioned import assert_right, in_many_digits, rbf
+from scipy import sparse
 
 from schur import SequentialPosterior, gp_posterior, search
 from schur.solvers import InputError, SingularError
@@ -117,6 +118,21 @@ def test_exact_search_tells_apart_what_floats_cannot():
     assert sites_of(search(kernel, lambda site: 0, 1, exact=True)) == [1]
 
 
+def test_an_acquisition_beyond_float64_needs_exact_search():
+    arguments = {"K": np.diag([1e10, 4e10]), "oracle": float, "horizon": 1, "coefficients": 1e307}
+    assert search(**arguments).status == "acquisition-inconclusive"
+    assert sites_of(search(**arguments, exact=True)) == [1]
+    assert search(K, lambda site: 10**400, 2, noise=1, exact=True).status == "complete"
+
+
+def test_revisits_with_and_without_noise_give_the_exact_law():
+    states = [SequentialPosterior(K, exact=exact) for exact in (False, True)]
+    for y, (site, noise) in enumerate([(0, 1), (0, 2), (1, 0.01), (0, 0), (2, 9), (1, 1), (0, 1)]):
+        for state in states:
+            state.observe(site, y, noise)
+        assert_right(states[0].law, states[1].mean, states[1].cov)
+
+
 def test_search_follows_the_rule_with_a_kernel_function():
     weights, kernel = np.linspace(3, 0, 15), rbf(GRID, GRID)
     result = search(
@@ -146,6 +162,8 @@ def test_a_horizon_that_is_already_reached_calls_no_oracle():
         ({"K": np.zeros((0, 0))}, "K must be a square matrix"),
         ({"K": rbf}, "needs a list of candidates"),
         ({"candidates": GRID}, "80 candidates"),
+        ({"K": sparse.csr_array(K), "candidates": GRID}, "K has 3 rows"),
+        ({"candidates": [[1], [2, 3], [4]]}, "candidates must all have one shape"),
         ({"noise": -1}, "noise must not be negative"),
         ({"mean": [0, np.inf, 0]}, "mean must be finite"),
         ({"coefficients": [1]}, "coefficients must have length 2"),

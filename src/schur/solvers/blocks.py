@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg.blas import dgemv
 from scipy.linalg.lapack import dpotrf, dpstrf, dtrtri
 from scipy.sparse.csgraph import connected_components
 
@@ -47,6 +48,11 @@ def appended(buffer: Array, count: int, rows: Array) -> Array:
         buffer[:count] = full[:count]
     buffer[count : count + len(rows)] = rows
     return buffer
+
+
+def less_combination(row: Array, weights: Array, rows: Array) -> Array:
+    """`row - weights @ rows`, by SciPy's BLAS: NumPy's threads would compete with the next call."""
+    return dgemv(-1.0, rows.T, weights, 1.0, row) if len(rows) else row
 
 
 def entrywise(function: Callable[[Array], Array], matrix: Matrix) -> Matrix:

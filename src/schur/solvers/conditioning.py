@@ -36,7 +36,7 @@ REFINEMENTS = 12
 Lift = Callable[[Array], Any]
 """Takes an array into one arithmetic."""
 Whiten = Callable[[Array], Array]
-"""Multiplies by some `W` for which `W' W` is the inverse of the observed covariance."""
+"""Multiplies, in place, by a `W` for which `W' W` is the inverse of the observed covariance."""
 
 
 class Joint(NamedTuple):
@@ -103,13 +103,22 @@ def in_float64(joint: Joint) -> Solution | None:
     """By Cholesky factorisation, which overwrites `joint.observed`."""
     scale = np.sqrt(joint.observed.diagonal()) if joint.scale is None else joint.scale
     factor, failed = dpotrf(joint.observed.T, lower=1, clean=0, overwrite_a=1)
-    return None if failed else by_whitening(joint, scale, partial(dtrsm, 1.0, factor, lower=1))
+    if failed:
+        return None
+    return by_whitening(joint, scale, partial(dtrsm, 1.0, factor, lower=1, overwrite_b=1))
 
 
-def by_whitening(joint: Joint, scale: Array, whiten: Whiten, defect: float = 0) -> Solution | None:
-    """`defect` bounds the relative error of the observed covariance that `whiten` is for."""
-    data = whiten(np.concatenate([joint.residual, probes(len(scale)) * scale[:, None]], axis=1))
-    whitened = whiten(joint.cross)
+def by_whitening(
+    joint: Joint, scale: Array, whiten: Whiten, defect: float = 0, drift: float = 0
+) -> Solution | None:
+    """`defect` bounds the relative error of the observed covariance that `whiten` is for.
+
+    `drift` bounds that of a whitened column's squared length, beyond ordinary rounding.
+    """
+    sides = np.empty((len(scale), 1 + PROBES + joint.cross.shape[1]), order="F")
+    np.concatenate([joint.residual, probes(len(scale)) * scale[:, None], joint.cross], 1, sides)
+    sides = whiten(sides)
+    data, whitened = sides[:, : 1 + PROBES], sides[:, 1 + PROBES :]
     shifts = dgemm(1.0, whitened, data, trans_a=1)
     prior_var = joint.prior_var[:, 0]
     var = prior_var - squares(whitened.T)
@@ -122,15 +131,17 @@ def by_whitening(joint: Joint, scale: Array, whiten: Whiten, defect: float = 0) 
         return growth + sqrt(growth * data_weight)
 
     error = rounding(len(scale)) * amplified((weights + prior_var / size).max())
-    if defect:
-        error += defect * amplified(weights.max())
+    if defect or drift:
+        error += defect * amplified(weights.max()) + drift * (prior_var / size).max()
     if not (error <= TOLERANCE and (rounding(len(scale)) + defect) * ddot(probed, probed) <= 0.01):
         return None
 
     def columns(index: Index) -> Array:
         # SciPy's BLAS, as above: NumPy's has threads of its own, which would compete with these.
         upper = dsyrk(1.0, whitened, trans=1)
-        return joint.covariances((upper + np.triu(upper, 1).T)[:, index], index)
+        explained = np.add(upper, upper.T, order="C")
+        np.fill_diagonal(explained, upper.diagonal())
+        return joint.covariances(explained[:, index], index)
 
     return Solution(joint.mean[:, 0] + shifts[:, 0], var, columns, "float64", error)
 

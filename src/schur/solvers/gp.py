@@ -9,7 +9,7 @@ from schur.solvers.conditioning import Solution, in_rationals
 from schur.solvers.finishing import posterior
 from schur.solvers.gp_small import joint_matrix, small_posterior
 from schur.solvers.kernels import SlackFactor
-from schur.solvers.law import Array, Index, InputError, Posterior
+from schur.solvers.law import Array, Index, InputError, Posterior, PrecisionError
 from schur.solvers.low_rank import clear_pivots
 from schur.solvers.precise import floats
 from schur.solvers.regression import LowRank, Regression
@@ -65,7 +65,10 @@ def gp_posterior(
             solution = in_rationals(model.joint, model.name)
         else:
             solution = model.solve_quickly(kernel.thin) or model.solve_carefully(kernel.low_rank())
-        return posterior(kernel.checked(solution), JOINT, added)
+        law = posterior(kernel.checked(solution), JOINT, added)
+    if not exact and np.isinf(law.var).any():
+        raise PrecisionError("a variance plus test_noise is too large for float64: pass exact=True")
+    return law
 
 
 class _Kernel:

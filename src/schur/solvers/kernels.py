@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg.blas import dtrsm
+from scipy.linalg.blas import dgemm, dtrsm
 from scipy.linalg.lapack import dpotrf
 
 from schur.solvers import blocks, inputs
@@ -23,8 +23,8 @@ def read_kernel(K: Any, candidates: Array | None, exact: bool) -> "KernelMatrix"
             raise InputError("K is a function, so it needs a list of candidates that is not empty")
         return KernelFunction(K, candidates, exact)
     kernel = KernelMatrix(K, exact)
-    if candidates is not None and len(candidates) != len(kernel.variances):
-        raise InputError(f"there are {len(candidates)} candidates, but K has {len(K)} rows")
+    if candidates is not None and len(candidates) != (rows := len(kernel.variances)):
+        raise InputError(f"there are {len(candidates)} candidates, but K has {rows} rows")
     return kernel
 
 
@@ -112,7 +112,7 @@ class SlackFactor:
         variances, count = self._variances, len(self.sites)
         slack = np.where(variances > 0, variances * rounding * len(variances), TINY)
         earlier = self._rows[:count]
-        rows = rows - earlier[:, sites].T @ earlier if count else rows.copy()
+        rows = dgemm(-1.0, earlier.T, earlier[:, sites], 1.0, rows.T).T if count else rows.copy()
         rows[np.arange(len(rows)), sites] += slack[sites]
         factor, failed = dpotrf(rows[:, sites], lower=1)
         whitened = dtrsm(1.0, factor, rows.T, lower=1, side=1, trans_a=1, overwrite_b=1)

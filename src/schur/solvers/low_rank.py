@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from flint import ctx
 
+from schur.solvers.blocks import less_combination
 from schur.solvers.conditioning import TINY
 from schur.solvers.law import Array
 from schur.solvers.precise import (
@@ -49,7 +50,7 @@ def pivoted_root(
             return factor, pivots, False
         last = left[pivot]
         column = columns([pivot])[:, 0] / scale / scale[pivot]
-        factor[rank] = (column - factor[:rank, pivot] @ factor[:rank]) / np.sqrt(last)
+        factor[rank] = less_combination(column, factor[:rank, pivot], factor[:rank]) / np.sqrt(last)
         left -= factor[rank] ** 2
         left[pivot] = 0
         pivots.append(pivot)

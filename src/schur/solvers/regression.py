@@ -64,7 +64,7 @@ class Regression(NamedTuple):
             variances = self.kernel.diagonal()
             if thin.defect * (variances / noise).max() <= TOLERANCE:
                 joint, scale = self._joint_with(None, floats), np.sqrt(variances + noise)
-                solution = by_whitening(joint, scale, thin.whitener(noise), thin.defect)
+                solution = by_whitening(joint, scale, thin.whitener(noise), thin.defect, thin.drift)
         return solution or (in_float64(self.joint(floats)) if len(noise) else None)
 
     def _joint_with(self, observed: Any, lift: Lift) -> Joint:

@@ -136,7 +136,7 @@ def _select(
         law = state.law
     except InputError as error:
         raise _Stop("inadmissible-model", str(error)) from None
-    answer = selector(acquisition.values.copy(), law)
+    answer = selector(acquisition.values(), law)
     try:
         site, gap = answer  # type: ignore[misc]
         site, gap = state.observation(site, 0).site, inputs.nonnegative(gap, "the gap", exact)
@@ -153,19 +153,27 @@ class _Acquisition:
 
     def __init__(self, law: Solution, weight: float) -> None:
         self._law, self._weight = law, weight
-        self.values = floats(law.mean) + float(weight) * np.sqrt(floats(law.var))
 
-    def _threshold(self) -> float:
-        best = self.values.argmax()
+    def values(self) -> Array:
+        try:
+            with np.errstate(over="raise"):
+                return floats(self._law.mean) + float(self._weight) * np.sqrt(floats(self._law.var))
+        except (FloatingPointError, OverflowError):
+            raise _Stop("acquisition-inconclusive", "the acquisition overflows float64") from None
+
+    def _threshold(self, values: Array) -> float:
+        best = values.argmax()
         mean, spread = self._law.mean[best], self._law.var[best] ** 0.5
         error = self._law.error * (1 + self._weight) * spread + 4 * EPS * abs(mean)
-        return self.values[best] - error
+        return values[best] - error
 
     def first_best(self) -> int:
-        return int((self.values >= self._threshold()).argmax())
+        values = self.values()
+        return int((values >= self._threshold(values)).argmax())
 
     def is_within(self, site: int, gap: float) -> bool:
-        return self.values[site] + gap >= self._threshold()
+        values = self.values()
+        return values[site] + gap >= self._threshold(values)
 
 
 class _ExactAcquisition(_Acquisition):

@@ -9,13 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from math import sqrt
 from typing import Any
 
 import numpy as np
 from flint import fmpq
-from scipy.linalg.blas import dger
+from scipy.linalg.blas import dgemv, dger
 
 from schur.solvers import blocks, inputs
 from schur.solvers.conditioning import (
@@ -36,6 +35,7 @@ from schur.solvers.regression import LowRank, Regression
 OBSERVED = "K + noise at the observed sites"
 MIN_RUN = 512
 """A run of updates ends after this many, or twice the candidates, so that memory is bounded."""
+_ONES = np.ones(PROBES)
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,12 @@ class SequentialPosterior:
         self, K: Any, noise: Any = 0, *, mean: Any = 0, candidates: Any = None, exact: bool = False
     ) -> None:
         self._exact = exact
-        self.candidates = None if candidates is None else np.array(candidates, ndmin=1)
+        try:
+            self.candidates = None if candidates is None else np.array(candidates, ndmin=1)
+        except ValueError:
+            raise InputError(
+                "candidates must all have one shape, or be in an array of dtype object"
+            ) from None
         self._kernel = read_kernel(K, self.candidates, exact)
         self._prior_mean = inputs.vector(mean, "mean", exact, len(self._kernel.variances)).copy()
         self._noise = inputs.nonnegative(noise, "noise", exact)
@@ -183,10 +188,12 @@ class _Run:
     def __init__(self, anchor: Solution, row: Callable[[int], Array] | None = None) -> None:
         size = len(anchor.var)
         self._anchor = self._latest = anchor
-        self._anchor_row = row or cache(lambda site: anchor.columns([site])[:, 0])
+        self._anchor_row = row or (lambda site: anchor.columns([site])[:, 0])
         self._steps = np.empty((16, size))
         self._overwritten: list[tuple[int, Array]] = []
         """For each update, its site and what the earlier steps held there."""
+        self._last_visit: dict[int, tuple[int, float]] = {}
+        """For a site, its last update, and the multiple of that step that its column then was."""
         self._nonnegative = anchor.var.min() >= 0
         self._damping = np.ones(size)
         self._reference = abs(anchor.var)
@@ -202,9 +209,7 @@ class _Run:
         if not (old.var[site] >= 0 and spread > 0) or count >= max(MIN_RUN, 2 * len(old.var)):
             return None
         steps = self._steps[:count]
-        column = self._anchor_row(site) * (self._damping * self._damping[site])
-        column -= steps[:, site] @ steps
-        column[site] = 0.0
+        column = self._column(site)
         share, innovation = observation.noise / spread, observation.y - old.mean[site]
         step = column / sqrt(spread)
         mean, var = old.mean + column * (innovation / spread), old.var - step * step
@@ -221,14 +226,16 @@ class _Run:
         data_weight = self._data_weight + self._errors[site] * (innovation / spread)
         relative_mean = abs(old.mean[site]) / sqrt(self._reference[site] + TINY)
         largest_mean = max(self._largest_mean, relative_mean)
-        growth = ((np.einsum("ij,ij->i", errors, errors) + reference) / (abs(var) + TINY)).max()
+        growths = dgemv(1.0, errors * errors, _ONES, 1.0, reference) / (abs(var) + TINY)
+        growth = growths[growths.argmax()]
         slack = self._anchor.error + rounding(count)
         mean_slack = slack * sqrt(1 + data_weight @ data_weight)
         mean_slack += EPS * sqrt(count + 1) * largest_mean
         error = slack * growth + mean_slack * sqrt(growth)
-        if not error <= TOLERANCE or (self._nonnegative and var.min() < 0):
+        if not error <= TOLERANCE or (self._nonnegative and var[var.argmin()] < 0):
             return None
 
+        self._last_visit[site] = count, share * sqrt(spread)
         self._overwritten.append((site, steps[:, site].copy()))
         steps[:, site] *= share
         self._steps = blocks.appended(self._steps, count, step[None])
@@ -237,6 +244,18 @@ class _Run:
         self._data_weight, self._largest_mean = data_weight, largest_mean
         self._latest = Solution(mean, var, old.columns, old.method, error)
         return self._latest
+
+    def _column(self, site: int) -> Array:
+        """The site's covariance with the others. A revisit takes only the steps since the last."""
+        if site in self._last_visit:
+            last, multiple = self._last_visit[site]
+            first, start = last + 1, multiple * self._steps[last]
+        else:  # The site's own damping is still 1.
+            first, start = 0, self._anchor_row(site) * self._damping
+        steps = self._steps[first : len(self._overwritten)]
+        column = blocks.less_combination(start, steps[:, site], steps)
+        column[site] = 0.0
+        return column
 
     def snapshot(self) -> Callable[[Index], Array]:
         """The columns of the present covariance, apart from their diagonal entries."""

@@ -10,9 +10,9 @@ from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, qr
+from scipy.linalg import cholesky
 from scipy.linalg.blas import ddot, dgemm, dtrsm
-from scipy.linalg.lapack import dpstrf
+from scipy.linalg.lapack import dgemqrt, dgeqrt, dpotrf
 
 from schur.solvers.conditioning import Whiten
 from schur.solvers.law import Array
@@ -20,8 +20,10 @@ from schur.solvers.low_rank import pivoted_root
 from schur.solvers.precise import EPS
 
 MIN_SIZE = 1000
-THINNESS = 6
-SAMPLE_STEP = 4
+THINNESS = 4
+"""A root with more than one column for so many rows saves nothing."""
+SAMPLE_STEP = 6
+"""A root is sought only if a sample is singular. The whole has a higher rank than its samples."""
 STRIP = 128
 
 
@@ -30,36 +32,56 @@ class ThinRoot(NamedTuple):
     defect: float
     """The Frobenius norm of the matrix less `root root'`, with both scaled to correlations."""
 
+    @property
+    def drift(self) -> float:
+        """The whitener sums over all the sites. Where they are alike, its errors do not cancel."""
+        return len(self.root) * EPS / 4
+
     def whitener(self, noise: Array) -> Whiten:
-        """For the matrix plus these variances. It gives a row more for each column of the root."""
-        unit = noise[:, None] ** -0.5
-        basis, upper = qr(self.root * unit, mode="economic", check_finite=False)
-        inner = dgemm(1.0, upper, upper, trans_b=1) + np.eye(len(upper))
+        """For the matrix plus these variances.
+
+        A rotation puts the root in the first few rows, and leaves the others white already.
+        """
+        unit, rank = noise[:, None] ** -0.5, self.root.shape[1]
+        reflectors, triangle, _ = dgeqrt(rank, self.root * unit)
+        upper = np.triu(reflectors[:rank])
+        inner = dgemm(1.0, upper, upper, trans_b=1) + np.eye(rank)
         factor = cholesky(inner, lower=True, check_finite=False)
 
         def whiten(columns: Array) -> Array:
-            columns = columns * unit
-            inside = dgemm(1.0, basis, columns, trans_a=1)
-            outside = dgemm(-1.0, basis, inside, 1.0, columns, overwrite_c=1)
-            return np.hstack([dtrsm(1.0, factor, inside, lower=1).T, outside.T]).T
+            columns *= unit
+            columns, _ = dgemqrt(reflectors, triangle, columns, trans="T", overwrite_c=1)
+            columns[:rank] = dtrsm(1.0, factor, columns[:rank], lower=1)
+            return columns
 
         return whiten
 
 
 def thin_root(matrix: Array, rounding: float) -> ThinRoot | None:
     """If the symmetric matrix is within `rounding`, for each row, of a thin product."""
-    size = len(matrix)
-    if size < MIN_SIZE or matrix.dtype != float or not matrix.diagonal().min() > 0:
+    size, variances = len(matrix), matrix.diagonal().copy()
+    if size < MIN_SIZE or matrix.dtype != float or not variances.min() > 0:
         return None
-    if dpstrf(matrix[::SAMPLE_STEP, ::SAMPLE_STEP])[2] > size // THINNESS:
+    _, singular = dpotrf(matrix[::SAMPLE_STEP, ::SAMPLE_STEP].T, lower=1, clean=0)
+    if not singular:
         return None
-    variances = matrix.diagonal()
     rows, *_ = pivoted_root(lambda index: matrix[index].T, variances, size // THINNESS, EPS / 2)
-    root, unit, squared_defect = rows.T, variances**-0.5, 0.0
-    for start in range(0, size, STRIP):
+    root, unit = rows.T.copy(), variances**-0.5
+    defect = _defect(matrix, unit, root, rounding * size)
+    return None if defect is None else ThinRoot(root / unit[:, None], defect)
+
+
+def _defect(matrix: Array, unit: Array, root: Array, limit: float) -> float | None:
+    """A bound on the defect, from the lower triangle; or None as soon as it passes `limit`."""
+    squared = 0.0
+    # From the last rows, which are the longest, so that a poor root is dropped at once.
+    for start in reversed(range(0, len(matrix), STRIP)):
         strip, end = slice(start, start + STRIP), start + STRIP
-        wanted = (matrix[strip, :end] * unit[strip, None] * unit[:end]).T
-        defect = dgemm(-1.0, root[:end], root[strip], 1.0, wanted, trans_b=1).ravel("K")
-        squared_defect += 2 * ddot(defect, defect)
-    defect = sqrt(squared_defect)
-    return ThinRoot(root / unit[:, None], defect) if defect <= rounding * size else None
+        wanted = np.multiply(matrix[strip, :end], unit[:end], order="C")
+        wanted *= unit[strip, None]
+        left = dgemm(-1.0, root[:end].T, root[strip].T, 1.0, wanted.T, trans_a=1, overwrite_c=1)
+        entries = left.ravel("K")
+        squared += 2 * ddot(entries, entries)
+        if not squared <= limit**2:
+            return None
+    return sqrt(squared)
