@@ -1,4 +1,7 @@
-"""The simulation's cost beside its random numbers', its memory, and the quick suite's time."""
+"""The simulation's cost beside its random numbers', its memory, and the quick suite's time.
+
+`python benchmarks/simulation.py [memory] [models] [loops] [suite]`; all four by default.
+"""
 
 import os
 import resource
@@ -13,7 +16,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from schur.language import load
-from schur.montecarlo import Simulation
+from schur.montecarlo import POLICIES, Simulation
 from schur.validation import QUICK, validate
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -26,12 +29,13 @@ CORE_THEOREMS = (
     "thm-gaussian-conditional-law-of-random-effects",
     "thm-adaptive-finite-candidate-gp-search-posterior-correct",
 )
+LOOPS = ((4, 3), (10, 3), (20, 3), (4, 6), (10, 6))
+"""Sites and rounds. A draw takes a normal number for each."""
 MODELS = {
     "GP, 4 by 4 sites": (core_models.gp(), 12),
     "GP, 20 by 10 sites": (core_models.gp(20, 10), 50),
     "mixed model, n = 6, q = 3": (core_models.mixed(), 9),
     "mixed model, n = 40, q = 8": (core_models.mixed(40, 8), 48),
-    "UCB loop, 4 sites, 3 rounds": (core_models.sequential(), 7),
 }
 """Each with the normal numbers that one draw of it takes."""
 
@@ -45,8 +49,9 @@ def least_time(function):
     return min(times)
 
 
-def compare(name, model, numbers):
-    trial = core_models.trial(model.true, model.setup, DRAWS)
+def costs(text, setup, numbers):
+    """The seconds that the random numbers alone take, and the whole simulation."""
+    trial = core_models.trial(text, setup, DRAWS)
     rng, buffer = trial.generator(1), np.empty(DRAWS // 100)
 
     def draw():
@@ -57,31 +62,45 @@ def compare(name, model, numbers):
         simulation = Simulation(trial)
         assert simulation.judge(simulation.tally(0)[-1], 1e-6)[0].draws == DRAWS
 
-    bare, whole = least_time(draw), least_time(simulate)
-    print(f"{name:<30}{bare:>10.3f}{whole:>14.3f}{whole / bare:>8.1f}")
+    return least_time(draw), least_time(simulate)
+
+
+@threadpool_limits.wrap(1)
+def models():
+    print(f"{'1e6 draws, CPU seconds':<30}{'numbers':>10}{'simulation':>14}{'ratio':>8}")
+    for name, (model, numbers) in MODELS.items():
+        bare, whole = costs(model.true, model.setup, numbers)
+        print(f"{name:<30}{bare:>10.3f}{whole:>14.3f}{whole / bare:>8.1f}")
+
+
+@threadpool_limits.wrap(1)
+def loops():
+    print(f"{'The ratio for a loop':<22}", *(f"{policy.name:>9}" for policy in POLICIES))
+    for sites, rounds in LOOPS:
+        model = core_models.sequential(sites, rounds)
+        setups = [replace(model.setup, policy=policy) for policy in POLICIES]
+        times = [costs(model.true, setup, sites + rounds) for setup in setups]
+        ratios = (f"{whole / bare:>9.1f}" for bare, whole in times)
+        print(f"{f'{sites} sites, {rounds} rounds':<22}", *ratios, flush=True)
 
 
 def peak_megabytes(draws):
-    suite = replace(QUICK.suite, cases=1)
-    settings = replace(QUICK, suite=suite, draws=draws, routes=("simulation",))
+    one_case = replace(QUICK.suite, cases=1)
+    settings = replace(QUICK, suite=one_case, draws=draws, routes=("simulation",))
     program = load(ROOT / "tests" / "corpus" / "true" / "mixed-core-cov.schur")
     (result,) = validate({"": program}, settings, workers=1)
     assert result.claims[0].outcomes[0].draws == draws
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def main():
+def memory():
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
         for draws in (10**6, 10**8):
             peak = fresh.submit(peak_megabytes, draws).result()
             print(f"peak memory at {draws:.0e} draws: {peak:.1f} MB")
 
-    print(f"\n{'1e6 draws, CPU seconds':<30}{'numbers':>10}{'simulation':>14}{'ratio':>8}")
-    with threadpool_limits(1):
-        for name, (model, numbers) in MODELS.items():
-            compare(name, model, numbers)
 
-    print()
+def suite():
     library = {path.stem: load(path) for path in sorted((ROOT / "theorems").glob("*.schur"))}
     core = {name: library[name] for name in CORE_THEOREMS}
     for title, programs, settings in (
@@ -94,5 +113,9 @@ def main():
         print(f"quick suite on {title}: {wall:.1f} s, {used:.1f} CPU seconds")
 
 
+PARTS = {part.__name__: part for part in (memory, models, loops, suite)}
+
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:] or PARTS:
+        PARTS[name]()
+        print()

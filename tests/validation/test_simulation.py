@@ -162,6 +162,18 @@ def test_a_policy_is_milder_only_where_it_must_be():
     assert rejected("assume a > 0", "x | history ~ Normal(1/5 + 4/5 z, 1)", 12)
 
 
+def test_an_error_that_only_the_choices_predict_is_rejected():
+    def choose(scene):
+        options = np.array([[[-1.0, 1.0]]])
+        return policies.pick(options, lambda y: np.sin(1e3 * y[0, 0]) > 0, *scene.observed)
+
+    loop = "state c = 0\nrepeat\nchoose scalar a from history\nnext c = a\nend"
+    text = f"{PAIR}observe z = e\n{loop}\nclaim x | history ~ Normal(1 + c / 10, 4)"
+    (found,) = findings(text, Setup({}, {}, policy=Policy("", choose), rounds=1))
+    assert found.p_value < 1e-6
+    assert "can be predicted" in found.fault
+
+
 def test_a_policy_that_seldom_looks_is_rejected():
     def choose(scene):
         honest = UCB.choose(replace(scene, looks_at=()))

@@ -7,7 +7,7 @@ import numpy as np
 
 from schur.montecarlo import arrays
 from schur.montecarlo.arrays import Array
-from schur.montecarlo.tape import CLEARLY, Node, Untestable, drift
+from schur.montecarlo.tape import CLEARLY, Node, Untestable, drift, recorded_once
 
 RANK_DISPARITY = 2.0**20
 """Past this, a real variance can hide below rounding: it is the square of a size."""
@@ -114,6 +114,7 @@ def orthonormaliser(sample: Node, complete: bool) -> Node | None:
     return whiten(factor, identity(factor)).rows(rows) if rows else None
 
 
+@recorded_once
 def standardise(sample: Node, complete: bool = False) -> Node | None:
     """Coordinates of a column that have mean 0 and covariance I in the pilot, if it varies."""
     centred = sample - mean(sample).frozen()

@@ -84,9 +84,10 @@ def chi_square_p(sums: ArrayLike, freedom: ArrayLike) -> Array:
 
 
 def binomial_p(counts: Array, draws: int, chance: Array) -> Array:
-    at_least = np.where(counts > 0, special.betainc(counts, draws - counts + 1, chance), 1)
-    at_most = np.where(counts < draws, special.betainc(draws - counts, counts + 1, 1 - chance), 1)
-    return 2 * np.minimum(at_least, at_most)
+    """Twice the tail on the count's side of its mean."""
+    high = counts > draws * chance
+    extreme = np.where(high, counts, draws - counts)
+    return 2 * special.betainc(extreme, draws - extreme + 1, np.where(high, chance, 1 - chance))
 
 
 def discount_skew(scores: Array, draws: int) -> Array:

@@ -12,7 +12,7 @@ from schur.montecarlo.jackknife import jackknife_probe
 from schur.montecarlo.measurability import is_determined
 from schur.montecarlo.model import Model
 from schur.montecarlo.relations import Condition
-from schur.montecarlo.tape import PILOT_DRAWS, Node, Untestable
+from schur.montecarlo.tape import PILOT_DRAWS, Node, Untestable, recorded_once
 from schur.montecarlo.whitened import law_probe
 
 NOT_DETERMINED = "the claimed moment is not a function of what is given"
@@ -105,7 +105,9 @@ def _stated(model: Model, claim: Moments) -> Probe:
         return _on_pilot(False, "the claimed covariance is not semidefinite")
     if claim.gaussian:
         assert claim.mean and covariance
-        return law_probe(operand - claim.mean, covariance, *_standardise_apart(model, claim.given))
+        # Regressing the observations on later choices would blur them, and cost power.
+        choices, data = (part and standardise(part) for part in model.known_apart(claim.given))
+        return law_probe(operand - claim.mean, covariance, data, choices)
     known = model.known_column(claim.given)
     linear = model.is_linear_gaussian(operand, known)
     data = known and standardise(known, complete=linear and claim.mean is None)
@@ -116,15 +118,6 @@ def _stated(model: Model, claim: Moments) -> Probe:
         return _centred(column(residual), data, WRONG_MEAN, linear and residual.degree <= 1)
     both = stack([residual, column(residual @ residual.T - covariance)])
     return _centred(both, data, "the claimed mean or covariance is wrong", symmetric=False)
-
-
-def _standardise_apart(model: Model, given: tree.Given) -> tuple[Node | None, Node | None]:
-    """The data and the choices, white together. The choices' part stays a function of the path."""
-    choices, data = model.known_apart(given)
-    choices = choices and standardise(choices)
-    if choices and data:
-        data -= algebra.pilot_regression(data, choices)
-    return data and standardise(data), choices
 
 
 def _stated_covariance(model: Model, claim: Moments, data: Node | None, linear: bool) -> Probe:
@@ -143,6 +136,7 @@ def _stated_covariance(model: Model, claim: Moments, data: Node | None, linear: 
     return orthogonal.excess_probe(residual * residual - variances, data)
 
 
+@recorded_once
 def _centred(residual: Node, data: Node | None, fault: str, symmetric: bool) -> Probe:
     if residual.vanishes():
         return _on_pilot(True)

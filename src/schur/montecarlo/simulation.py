@@ -138,7 +138,8 @@ class Simulation:
     def judge(self, tallies: Tallies, level: float) -> list[Finding]:
         """A finding for each claimed relation."""
         found: dict[Statistic | None, Tally] = dict(zip(self._kept, tallies, strict=True))
-        return [_judge(each, found, level) for each in self._probes]
+        findings = {each: _judge(each, found, level) for each in set(self._probes)}
+        return [findings[each] for each in self._probes]
 
 
 def _keep_freed_memory() -> None:

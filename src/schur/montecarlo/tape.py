@@ -11,9 +11,9 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, wraps
 from operator import truediv
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, ParamSpec, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,6 +33,8 @@ GLANCE = 32
 PILOT_DRAWS = 512
 TWINS = 3
 
+Inputs = ParamSpec("Inputs")
+Result = TypeVar("Result")
 Operation = Callable[..., Array]
 Kind = Literal["source", "linear", "bilinear", "solve", "nonlinear", "average", "choice"]
 """A `solve` is linear in its second input, and not in its first."""
@@ -52,6 +54,19 @@ def to_float(number: Fraction) -> float:
 def drift(twins: Array) -> Array:
     """Per entry, twice the largest distance of a twin from the pilot."""
     return 2 * np.abs(twins - twins[..., :1, :]).max(axis=(-2, -1), keepdims=True)
+
+
+def recorded_once(record: Callable[Inputs, Result]) -> Callable[Inputs, Result]:
+    """For a function of a node, and then of anything hashable: claims often share such work."""
+
+    @wraps(record)
+    def once(*inputs: Inputs.args, **options: Inputs.kwargs) -> Result:
+        results, key = cast(Node, inputs[0]).tape.results, (record, *inputs, *options.items())
+        if key not in results:
+            results[key] = record(*inputs, **options)
+        return cast(Result, results[key])
+
+    return once
 
 
 @dataclass(eq=False)
@@ -99,6 +114,7 @@ class Node:
     def vanishes(self) -> bool:
         return bool(np.all(np.abs(self.value) <= self.floor))
 
+    @recorded_once
     def frozen(self) -> Node:
         """The pilot's estimate as a constant: it is independent of all later draws."""
         return Node(self.tape, self.pilot, disparity=self.disparity)
@@ -139,6 +155,8 @@ class Tape:
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
         self.sources: dict[Node, Family] = {}
+        self.results: dict[tuple[object, ...], object] = {}
+        """See `recorded_once`."""
         self._steps: dict[tuple[object, ...], Node] = {}
         self._constants: dict[tuple[object, ...], Node] = {}
 

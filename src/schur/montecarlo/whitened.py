@@ -25,7 +25,7 @@ from schur.montecarlo.evidence import (
 )
 from schur.montecarlo.features import splits
 from schur.montecarlo.paths import Runs
-from schur.montecarlo.tape import Node
+from schur.montecarlo.tape import Node, recorded_once
 
 EDGES = np.linspace(-4, 4, 17)
 BINS = len(EDGES) + 1
@@ -38,6 +38,7 @@ SPREAD = "the spread depends on what is given, in a way that the claim misses"
 SHAPE = "the law is not Gaussian"
 
 
+@recorded_once
 def law_probe(
     residual: Node,
     covariance: Node,

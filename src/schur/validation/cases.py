@@ -6,6 +6,7 @@ A case's regimes are read off its exact values, so a result never claims one tha
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, islice
 
 import numpy as np
@@ -19,6 +20,7 @@ from schur.validation.scopes import Scope
 from schur.validation.settings import Settings
 
 EXTREME = 2**16
+SINGULAR_POSTERIOR = "singular posterior"
 
 
 @dataclass(frozen=True)
@@ -35,18 +37,56 @@ class Case:
         return Setup(dict(self.instance.dims), values)
 
 
+class _Candidate:
+    """An instance. Until it is `conditioned`, it is given the benefit of a singular posterior."""
+
+    def __init__(self, program: tree.Program, scope: Scope, instance: exact.Instance) -> None:
+        self.instance, self._program, self._scope = instance, program, scope
+        self.regimes = {SINGULAR_POSTERIOR, *self._plain_regimes()}
+        self.conditioned = False
+
+    def promise(self, covered: frozenset[str]) -> tuple[int, int]:
+        return len(self.regimes - covered), sum(self.instance.dims.values())
+
+    def condition(self) -> None:
+        self.conditioned = True
+        for operand, given in self._scope.conditioned:
+            with suppress(SchurError):
+                covariance = self._at.law(operand, given)[1]
+                if isinstance(covariance, fmpq_mat) and covariance.det() == 0:
+                    return
+        self.regimes.remove(SINGULAR_POSTERIOR)
+
+    @cached_property
+    def _at(self) -> exact.Evaluation:
+        return exact.Evaluation(self._program, self._scope.claims[-1], self.instance)
+
+    def _plain_regimes(self) -> Iterator[str]:
+        if set(self.instance.dims.values()) == {1}:
+            yield "dimension one"
+        for line in self._scope.lines:
+            with suppress(SchurError):
+                if isinstance(line, tree.Declare):
+                    yield from _value_regimes(line, self.instance.values[line.name])
+                elif isinstance(line, tree.Random) and len(line.parts) > 1:
+                    covariance = self._at.value(line.covariance)
+                    yield from _shared_coordinates(line.parts, covariance, self.instance)
+
+
 def covering_cases(program: tree.Program, scope: Scope, settings: Settings) -> list[Case]:
     """An ordinary case, then each time the one that adds most regimes, and at a tie the largest."""
-    pool = [
-        Case(instance, frozenset(_regimes(program, scope, instance)))
-        for instance in _candidates(program, scope, settings)
-    ]
+    pool = [_Candidate(program, scope, each) for each in _candidates(program, scope, settings)]
     chosen, pool = pool[:1], pool[1:]
+    for ordinary in chosen:
+        ordinary.condition()
     while pool and len(chosen) < settings.suite.cases:
-        covered = frozenset().union(*(case.regimes for case in chosen))
-        gains = [(len(case.regimes - covered), sum(case.instance.dims.values())) for case in pool]
-        chosen.append(pool.pop(gains.index(max(gains))))
-    return chosen
+        covered = frozenset().union(*(each.regimes for each in chosen))
+        # Conditioning is dear, so it is done only for a candidate that might be the best.
+        while not (best := max(pool, key=lambda each: each.promise(covered))).conditioned:
+            best.condition()
+        pool.remove(best)
+        chosen.append(best)
+    return [Case(each.instance, frozenset(each.regimes)) for each in chosen]
 
 
 def _candidates(program: tree.Program, scope: Scope, settings: Settings) -> list[exact.Instance]:
@@ -62,24 +102,6 @@ def _candidates(program: tree.Program, scope: Scope, settings: Settings) -> list
         if not found:  # An ordinary draw falls back on every other kind before it gives up.
             break
     return found
-
-
-def _regimes(program: tree.Program, scope: Scope, instance: exact.Instance) -> Iterator[str]:
-    if set(instance.dims.values()) == {1}:
-        yield "dimension one"
-    at = exact.Evaluation(program, scope.claims[-1], instance)
-    for line in scope.lines:
-        with suppress(SchurError):
-            if isinstance(line, tree.Declare):
-                yield from _value_regimes(line, instance.values[line.name])
-            elif isinstance(line, tree.Random) and len(line.parts) > 1:
-                yield from _shared_coordinates(line.parts, at.value(line.covariance), instance)
-    for operand, given in dict.fromkeys(scope.conditioned()):
-        with suppress(SchurError):
-            covariance = at.law(operand, given)[1]
-            if isinstance(covariance, fmpq_mat) and covariance.det() == 0:
-                yield "singular posterior"
-                break
 
 
 def _value_regimes(line: tree.Declare, value: fmpq_mat) -> Iterator[str]:

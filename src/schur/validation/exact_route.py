@@ -5,11 +5,25 @@ from collections.abc import Sequence
 from schur import exact, tree
 from schur.validation.cases import Case
 from schur.validation.results import Outcome
+from schur.validation.scopes import Scope
 
 
 def check_exactly(
-    program: tree.Program, claim: tree.Claim, cases: Sequence[Case], effort: int
-) -> Outcome:
+    program: tree.Program, scope: Scope, cases: Sequence[Case], effort: int
+) -> list[Outcome]:
+    """An outcome for each claim of the scope."""
+    outcomes: list[Outcome] = []
+    above = None
+    for line in (line for line in scope.lines if not isinstance(line, tree.Step)):
+        if isinstance(line, tree.Claim):
+            # A statement often repeats its proof's last claim, and would get the very same search.
+            repeats = line == above and outcomes[-1].status == "passed"
+            outcomes.append(outcomes[-1] if repeats else _check(program, line, cases, effort))
+        above = line
+    return outcomes
+
+
+def _check(program: tree.Program, claim: tree.Claim, cases: Sequence[Case], effort: int) -> Outcome:
     """On the cases, and then on whatever the refuter aims at within `effort`."""
     held: list[Case] = []
     obstacle = "no instance that satisfies the hypotheses was found"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from schur import tree
 
@@ -23,8 +24,10 @@ class Scope:
     def nodes(self) -> Iterator[tree.Node]:
         return tree.walk(tree.Program(self.lines))
 
-    def conditioned(self) -> Iterator[tuple[tree.Expr, tree.Given]]:
+    @cached_property
+    def conditioned(self) -> list[tuple[tree.Expr, tree.Given]]:
         """Each column whose conditional law or moment its claims mention, with what is given."""
+        found = []
         for node in tree.walk(tree.Program(tuple(self.claims))):
             match node:
                 case (
@@ -32,7 +35,8 @@ class Scope:
                     | tree.Expectation(_, operand, given)
                     | tree.Covariance(_, operand, _, given)
                 ) if given != tree.Given() and operand.shape[1] == tree.ONE:
-                    yield operand, given
+                    found.append((operand, given))
+        return list(dict.fromkeys(found))
 
     @property
     def claims_anything_random(self) -> bool:

@@ -146,7 +146,7 @@ def _agreements(model: Model, relation: tree.Relation) -> Iterator[tuple[str, bo
 def check_with_solvers(scope: Scope, cases: Sequence[Case], settings: Settings) -> list[Outcome]:
     """An outcome for each claim of the scope."""
     links: list[list[Agreement]] = [[] for claim in scope.claims for _ in claim.relations]
-    for number, case in enumerate(cases if any(scope.conditioned()) else ()):
+    for number, case in enumerate(cases if scope.conditioned else ()):
         setup = replace(case.setup(), rounds=settings.suite.rounds)
         trial = Trial(scope.lines, setup, 0, (settings.seed, number))
         for link, reached in zip(links, trial.relations(), strict=True):

@@ -84,7 +84,7 @@ def _examine(
     outcomes: list[tuple[int, Outcome]] = []
     if "exact" in settings.routes:
         effort = settings.suite.effort // len(tree.claims(program.statements))
-        found = [check_exactly(program, claim, cases, effort) for claim in scope.claims]
+        found = check_exactly(program, scope, cases, effort)
         outcomes += zip(scope.places(program), found, strict=True)
     if "solver" in settings.routes:
         found = check_with_solvers(scope, cases, settings)
