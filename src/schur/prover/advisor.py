@@ -15,6 +15,7 @@ from schur.kernel.noise import Frame
 from schur.kernel.ring import Poly
 from schur.kernel.rules import Fact
 from schur.prover.budget import Budget, Exhausted
+from schur.prover.examples import ASSUMED, Examples
 from schur.prover.gains import exact_gain, gain_from_covariance, information_gain
 from schur.prover.ideal import char_of
 from schur.prover.invariants import Guess
@@ -30,7 +31,6 @@ HARD_GOALS_PER_FILE = 4
 STEPS_PER_NODE = 500
 LONG_VALUE = 16
 LONG_RANDOM_VALUE = 400
-ASSUMED = ("hypothesis", "invariant")
 GIVEN = (*ASSUMED, "observed", "defined", "covariance", "lemma", "claim")
 
 
@@ -79,7 +79,8 @@ class Advisor:
         nodes = list(tree.walk(program))
         steps = STEPS_PER_GOAL[strategy.effort] * HARD_GOALS_PER_FILE + STEPS_PER_NODE * len(nodes)
         self.budget = Budget(self.ledger.ring, steps)
-        self.view = View(Prover(self.ledger.ring, self.budget))
+        examples = Examples(program if strategy.effort else None, self.ledger)
+        self.view = View(Prover(self.ledger.ring, self.budget, examples))
         self.answers: list[tuple[str, Any]] = []
         self.invariant: tree.Relation | None = None
         """The invariant that the kernel last asked about."""

@@ -29,6 +29,10 @@ class Budget:
         if self.spent > self.limit:
             raise Exhausted
 
+    @property
+    def left(self) -> int:
+        return self.limit - self.spent
+
     @contextmanager
     def at_most(self, steps: int) -> Iterator[None]:
         """Abandons the block once it has taken that many steps."""

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import product
 
 from schur.kernel.ring import Poly, Terms, word_of
-from schur.kernel.rules import MAX_LEIBNIZ_SIZE
+from schur.kernel.rules import MAX_LEIBNIZ_SIZE, zero
 from schur.prover.ideal import char_of, divided
-from schur.prover.knowledge import QUICK, Inverse, Knowledge
+from schur.prover.knowledge import NORMAL, QUICK, Inverse, Knowledge
 from schur.prover.lemma import Lemma, by
 from schur.tree import ONE, SCALAR, Size
 
 MAX_MATRICES = (30, 80, 250)
+COMPLETION_STEPS = 300
 
 
 def relate_determinants(known: Knowledge, goal: Poly, effort: int) -> Iterator[None]:
@@ -30,6 +31,39 @@ def relate_determinants(known: Knowledge, goal: Poly, effort: int) -> Iterator[N
         yield
 
 
+def eliminate_block(
+    known: Knowledge, matrix: Poly, sizes: Sequence[Size], leading: bool
+) -> Poly | None:
+    """Learns `det(M) = det(A) det(S)` and gives `S`, for the leading or the last corner `A`."""
+    ring = known.ring
+    (a, b), (c, d) = _quarters(matrix, *ring.partition(sizes))
+    one, other = map(ring.identity, sizes)
+    x = ring.apply("pinv", a if leading else d)
+    if leading:
+        complement = d - c @ x @ b
+        lower, upper = (one, (c @ x).T, other), (a, b, complement)
+        left, right = _triangular(*lower).T, _triangular(*upper)
+    else:
+        complement = a - b @ x @ c
+        lower, upper = (complement.T, c.T, d.T), (one, b @ x, other)
+        left, right = _triangular(*upper), _triangular(*lower).T
+    if not (equation := known.by_completion(matrix - left @ right, COMPLETION_STEPS)):
+        return None
+    known.ideal.add(by("equal_arguments", "det", matrix, equation))
+    known.ideal.add(by("det_product", left, right))
+    known.ideal.add(by("det_triangular", *lower))
+    known.ideal.add(by("det_triangular", *upper))
+    return complement
+
+
+def _quarters(matrix: Poly, top: Poly, bottom: Poly) -> list[list[Poly]]:
+    return [[rows.T @ matrix @ columns for columns in (top, bottom)] for rows in (top, bottom)]
+
+
+def _triangular(a: Poly, b: Poly, d: Poly) -> Poly:
+    return a.ring.block([[a, b], [a.ring.zero((d.side, a.side)), d]])
+
+
 def _size(poly: Poly) -> int:
     return sum(len(word) + len(scalars) + 1 for scalars, word in poly.terms)
 
@@ -37,7 +71,7 @@ def _size(poly: Poly) -> int:
 class _Search:
     def __init__(self, known: Knowledge, matrices: list[Poly], effort: int) -> None:
         self.known, self.ring = known, known.ring
-        self.side_effort = max(effort - 1, QUICK)
+        self.effort, self.side_effort = effort, max(effort - 1, QUICK)
         self.seen = dict.fromkeys(matrices)
         self.pending = deque(self.seen)
         self.asked = matrices[:6]
@@ -59,7 +93,7 @@ class _Search:
     def equate(self, matrix: Poly, other: Poly) -> bool:
         if matrix == other:
             return True
-        equation = self.known.by_completion(matrix - other, 300)
+        equation = self.known.by_completion(matrix - other, COMPLETION_STEPS)
         if equation:
             self.learn(by("equal_arguments", "det", matrix, equation))
         return bool(equation)
@@ -72,6 +106,7 @@ class _Search:
         normal = self.known.ideal.reduce(matrix)[0]
         if self.equate(matrix, normal) and matrix.side not in self.known.ideal.partitions:
             self.visit(normal)
+        self.recognise(matrix)
         self.multiply(matrix)
         if not matrix.side.dims and matrix.side.constant <= MAX_LEIBNIZ_SIZE:
             self.learn(by("det_leibniz", matrix))
@@ -81,6 +116,14 @@ class _Search:
             self.take_out_factors(oriented)
             self.rotate(oriented)
             self.divide(oriented)
+
+    def recognise(self, matrix: Poly) -> None:
+        """It may be one of the goal's matrices in disguise. Examples tell which are worth a try."""
+        for other in self.asked if self.effort and matrix not in self.asked else ():
+            if other.shape == matrix.shape and self.known.examples.support(zero(matrix - other)):
+                equation = self.known.prove_zero(matrix - other, NORMAL)
+                if equation:
+                    self.learn(by("equal_arguments", "det", matrix, equation))
 
     def multiply(self, matrix: Poly) -> None:
         """Products with the goal's matrices, or with their letters, that come to one of them."""
@@ -125,27 +168,36 @@ class _Search:
         for cut in dict.fromkeys((1, len(parts) - 1)):
             sizes = [reduce(Size.plus, part) for part in (parts[:cut], parts[cut:])]
             top, bottom = ring.partition(sizes)
-            (a, b), (c, d) = ([e.T @ matrix @ f for f in (top, bottom)] for e in (top, bottom))
-            one, other = map(ring.identity, sizes)
+            (a, b), (c, d) = _quarters(matrix, top, bottom)
             if not (b.terms and c.terms):
-                corner = b if b.terms else c.T
-                a, d = (a, d) if b.terms else (a.T, d.T)
-                upper = ring.block([[a, corner], [ring.zero(c.shape), d]])
-                if self.equate(matrix if b.terms else matrix.T, upper):
-                    self.learn(by("det_triangular", a, corner, d), a, d)
+                upper = (a, b, d) if b.terms else (a.T, c.T, d.T)
+                self.learn(by("det_triangular", *upper), upper[0], upper[2])
+                self.equate(matrix if b.terms else matrix.T, _triangular(*upper))
                 return
-            zero = ring.zero(b.shape)
             self.combine_blocks(matrix, top, bottom)
             if sizes[0] == sizes[1]:
                 self.shear(matrix, top, bottom)
-            if inverse := self.known.invert(a, self.side_effort):
-                lower = ring.block([[one, zero], [c @ inverse.letter, other]])
-                self.factor(
-                    matrix, lower, ring.block([[a, b], [zero.T, d - c @ inverse.letter @ b]])
-                )
-            if inverse := self.known.invert(d, self.side_effort):
-                upper = ring.block([[one, b @ inverse.letter], [zero.T, other]])
-                self.factor(matrix, upper, ring.block([[a - b @ inverse.letter @ c, zero], [c, d]]))
+            for corner, leading in self.usable_corners(matrix, a, d):
+                if complement := eliminate_block(self.known, matrix, sizes, leading):
+                    self.visit(corner, complement)
+            self.complement_minors(matrix, top @ top.T, bottom @ bottom.T)
+
+    def usable_corners(self, matrix: Poly, first: Poly, last: Poly) -> list[tuple[Poly, bool]]:
+        """The invertible ones. In a semidefinite matrix, a singular one does as well."""
+        corners = [(first, True), (last, False)]
+        invertible = [pair for pair in corners if self.known.invert(pair[0], self.side_effort)]
+        if invertible or matrix not in self.asked or not self.known.prove_psd(matrix, QUICK):
+            return invertible
+        self.known.analyse(self.ring.apply("pinv", first), self.side_effort)
+        return corners[:1]
+
+    def complement_minors(self, matrix: Poly, first: Poly, second: Poly) -> None:
+        """A corner of the inverse: `M (M^-1 P + Q) = P + M Q` has triangular factors."""
+        inverse = self.known.inverse_of(matrix)
+        if inverse and any(char_of(inverse.letter) in m.letters for m in self.asked):
+            for p, q in ((first, second), (second, first)):
+                self.factor(p + matrix @ q, matrix, inverse.letter @ p + q)
+                self.visit(p + matrix @ q)
 
     def take_out_factors(self, matrix: Poly) -> None:
         """A square word that starts every term, or a scalar that divides every term."""

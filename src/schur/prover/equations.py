@@ -10,7 +10,7 @@ from schur.prover.complements import by_complements, by_counting
 from schur.prover.determinants import relate_determinants
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
-from schur.prover.lemma import Lemma, add, by, combine, negate
+from schur.prover.lemma import Lemma, add, by, combine, congruence, negate, sum_psd
 from schur.prover.linear import ratio
 from schur.prover.nullspace import nonnegative_zero, vanishing, vanishing_among, vanishing_trace
 from schur.tree import SCALAR
@@ -185,6 +185,7 @@ def _vanishing_forms(known: Knowledge, goal: Poly) -> None:
     if len(normal.terms) > 12:
         return
     found = list(islice(_vanishing_hypotheses(known), 24))
+    found += _by_sylvester(known, normal)
     for half in dict.fromkeys((normal, normal.T)):
         found += islice(vanishing_among(known, [half, *_extensions(known, half)]), 8)
         form = half.T @ half
@@ -192,6 +193,20 @@ def _vanishing_forms(known: Knowledge, goal: Poly) -> None:
             found += vanishing_trace(known, half, trace)
     for equation in found:
         known.ideal.add(equation)
+
+
+def _by_sylvester(known: Knowledge, y: Poly) -> Iterator[Lemma]:
+    """For semidefinite `S` and `T`, `S Y + Y T = 0` gives `S Y = 0` and `Y T = 0`."""
+    given = [h for h in known.hypotheses if char_of(h.poly) in y.letters]
+    for s, t in product(given, repeat=2):
+        if (s.poly.side, t.poly.side) != y.shape or SCALAR in (s.poly.shape, t.poly.shape):
+            continue
+        if equation := known.by_reduction(s.poly @ y + y @ t.poly):
+            total = sum_psd(
+                by("trace_sign", congruence(s, y)), by("trace_sign", congruence(t, y.T))
+            )
+            traced = by("trace_of_zero", combine((-y.T, equation, 1)))
+            yield from vanishing(known, total, known.ring.number(1), nonnegative_zero(traced))
 
 
 def _extensions(known: Knowledge, half: Poly) -> list[Poly]:

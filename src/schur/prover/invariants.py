@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, product
+from typing import Any
 
 from schur import exact, tree
 from schur.kernel.theorem import has_history
@@ -14,6 +15,7 @@ from schur.tree import ONE, Expr, Given, Name
 
 PROBES = (("ordinary", 2), ("singular", 1), ("ordinary", 0))
 """The regime and the number of rounds of each instance."""
+MAX_STRONGER = 3
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ def guess_invariants(program: tree.Program, thorough: bool) -> dict[int, Guess]:
 
 def _names(node: tree.Node) -> list[Name]:
     return list(dict.fromkeys(n for n in tree.walk(node) if isinstance(n, Name)))
+
+
+def _substituted(node: Any, values: Mapping[str, Expr]) -> Any:
+    return tree.rewrite(node, lambda n: values.get(n.name) if isinstance(n, Name) else None)
 
 
 def _is_hidden(expr: Expr, hidden: set[str]) -> bool:
@@ -112,6 +118,7 @@ class _Guesser:
         if thorough:
             declared = [self.visible[s.name] for s in self.above if isinstance(s, tree.Declare)]
             facts += conserved_equations(tree.Program(self.above), known, declared)
+            facts += [r for c in claimed for r in self._stronger(c) if self.holds(r)][:MAX_STRONGER]
         laws = [r for r in claimed if isinstance(r, tree.Law) and r.given == self.given]
         facts += [r for r in claimed if r not in laws and r not in facts and self.holds(r)]
         if any(isinstance(r, tree.Law) and r.given == self.given for r in stated):
@@ -133,21 +140,44 @@ class _Guesser:
         states = {state.name for state in self.states}
         for statements in (self.loop.body, self.below):
             lets: dict[str, Expr] = {}
-
-            def inline(node: tree.Node, lets: dict[str, Expr] = lets) -> Expr | None:
-                return lets.get(node.name) if isinstance(node, Name) else None
-
             for statement in statements:
                 if isinstance(statement, tree.Let):
-                    lets[statement.name] = tree.rewrite(statement.value, inline)
+                    lets[statement.name] = _substituted(statement.value, lets)
                 elif isinstance(statement, tree.Loop | tree.Observe):
                     break
                 elif isinstance(statement, tree.Claim):
-                    for relation in tree.rewrite(statement.relations, inline):
+                    for relation in _substituted(statement.relations, lets):
                         names = {name.name for name in _names(relation)}
                         moves = names & states or Given(history=True) in tree.walk(relation)
                         if moves and names <= self.visible.keys():
                             yield relation
+
+    def _stronger(self, claim: tree.Relation) -> Iterator[tree.Relation]:
+        """What induction often needs of an inequality: a telescoping term, or the next round."""
+        if not isinstance(claim, tree.Compare) or claim.operator == "=":
+            return
+        is_upper = claim.operator.startswith("<")
+        low, high = (claim.left, claim.right) if is_upper else (claim.right, claim.left)
+        starts = {s.name: s.value for s in self.above if isinstance(s, tree.State)}
+        for term in high.terms if isinstance(high, tree.Sum) else (high,):
+            names = _names(term)
+            for name, state in product(
+                names, self.states if set(names).isdisjoint(self.states) else ()
+            ):
+                if name.shape == state.shape:
+                    at_start = starts[state.name] == name
+                    moved = state if at_start else shapes.add([name, shapes.negate(state)])
+                    now = _substituted(term, {name.name: moved})
+                    yield tree.Compare(shapes.add([low, now]), "<=", high)
+        lets: dict[str, Expr] = {}
+        following: dict[str, Expr] = {}
+        for line in self.loop.body:
+            if isinstance(line, tree.Let | tree.Next):
+                values = lets if isinstance(line, tree.Let) else following
+                values[line.name] = _substituted(line.value, lets)
+        later = _substituted(claim, following)
+        if all(name.name in self.visible for name in _names(later)):
+            yield later
 
     def _properties(self, states: Sequence[Name]) -> Iterator[tree.Relation]:
         for state in states:

@@ -10,6 +10,7 @@ from typing import Self
 from schur.kernel.ring import Poly, Ring, Terms, accumulate
 from schur.kernel.rules import left_invertible
 from schur.prover.budget import Budget
+from schur.prover.examples import Examples
 from schur.prover.ideal import Ideal, char_of
 from schur.prover.lemma import Lemma, add, by, combine, shift
 from schur.tree import SCALAR, Size
@@ -58,8 +59,8 @@ class Inverse:
 class Knowledge(ABC):
     """The tactics call one another through the abstract methods."""
 
-    def __init__(self, ring: Ring, budget: Budget) -> None:
-        self.ring, self.budget = ring, budget
+    def __init__(self, ring: Ring, budget: Budget, examples: Examples) -> None:
+        self.ring, self.budget, self.examples = ring, budget, examples
         self.ideal = Ideal(ring, budget)
         self.depth = 0
         """How many goals are waiting on the present one."""

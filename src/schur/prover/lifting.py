@@ -68,7 +68,20 @@ def lower_bound_of_forms(known: Knowledge, goal: Poly, effort: int) -> Lemma | N
     """The same for a scalar, with its quadratic forms written as words again."""
     if goal.shape != SCALAR or not effort:
         return None
-    ring, parts = known.ring, []
+    opened = _as_words(goal)
+    lemma = lower_bound(known, opened, effort) if opened != goal else None
+    return lemma and shift(lemma, by("one_by_one", goal - opened))
+
+
+def prove_forms(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """A scalar is nonnegative. It is tried with its quadratic forms as words, which show more."""
+    opened = _as_words(goal)
+    lemma = known.prove_psd(opened, effort)
+    return lemma and shift(lemma, by("one_by_one", goal - opened))
+
+
+def _as_words(goal: Poly) -> Poly:
+    ring, parts = goal.ring, []
     for (scalars, word), coefficient in goal.terms.items():
         forms = [c for c in scalars if ring.letters[c].kind == "trace"]
         term = Poly(ring, SCALAR, {(scalars, word): coefficient})
@@ -80,9 +93,7 @@ def lower_bound_of_forms(known: Knowledge, goal: Poly, effort: int) -> Lemma | N
             weight = ring.scalar(scalars.replace(forms[0], ""), ratio(coefficient, 2))
             term = (form + form.T) * weight
         parts.append(term)
-    opened = ring.total(SCALAR, parts)
-    lemma = lower_bound(known, opened, effort) if opened != goal else None
-    return lemma and shift(lemma, by("one_by_one", goal - opened))
+    return ring.total(SCALAR, parts)
 
 
 def _by_tangent(

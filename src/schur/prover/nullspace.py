@@ -13,8 +13,8 @@ from operator import mul
 from schur.kernel.ring import Poly, Terms, word_of
 from schur.prover.determinants import relate_determinants
 from schur.prover.ideal import char_of
-from schur.prover.knowledge import QUICK, Knowledge
-from schur.prover.lemma import Lemma, Square, by, combine, congruence, negate, shift
+from schur.prover.knowledge import NORMAL, QUICK, Knowledge
+from schur.prover.lemma import Lemma, Square, add, by, combine, congruence, negate, shift
 from schur.prover.linear import Span, ratio
 from schur.prover.middles import middles_for
 from schur.tree import SCALAR, Size
@@ -59,13 +59,13 @@ def _define_gains(known: Knowledge, poly: Poly) -> None:
 
 
 def _signed(known: Knowledge, matrix: Poly, effort: int) -> Lemma | None:
-    """That the matrix or its negative is semidefinite."""
+    """That the matrix, its negative or its symmetric part is semidefinite."""
     if matrix.shape[0] != matrix.shape[1]:
         return None
     for level in range(min(effort, 1) + 1):
         if lemma := known.prove_psd(matrix, level) or known.prove_psd(-matrix, QUICK):
             return lemma
-    return None
+    return known.prove_psd(matrix + matrix.T, NORMAL) if effort and matrix != matrix.T else None
 
 
 def _front(poly: Poly, x: Poly) -> Poly | None:
@@ -86,7 +86,9 @@ def _consequences(
     """New equations, cheapest first. None means that the rules have grown."""
     if semidefinite:
         form = combine((x.T, annihilated, 1))
-        form = form if form.poly == x.T @ semidefinite.poly @ x else negate(form)
+        wanted = x.T @ semidefinite.poly @ x
+        form = form if wanted in (form.poly, -form.poly) else add(form, form.T)
+        form = form if form.poly == wanted else negate(form)
         opposite = nonnegative_zero(negate(form))
         yield from islice(vanishing(local, semidefinite, x, opposite), MAX_SUMMANDS)
     yield None

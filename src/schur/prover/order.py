@@ -7,19 +7,26 @@ from functools import partial
 from itertools import combinations
 
 from schur.kernel.ring import Poly
+from schur.prover.determinant_order import by_common_factor, order_determinants
 from schur.prover.determinants import relate_determinants
+from schur.prover.discriminants import by_discriminant
 from schur.prover.gram import sum_of_squares
 from schur.prover.halves import Halves
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import DEEP, NORMAL, QUICK, Knowledge
-from schur.prover.lemma import Lemma, by, combine, shift
+from schur.prover.lemma import Lemma, by, combine, congruence, shift
 from schur.prover.lifting import lift, lower_bound, lower_bound_of_forms
-from schur.prover.middles import letter_psd
+from schur.prover.middles import letter_psd, trace_of_square
+from schur.prover.pivoting import by_completing_the_square, complements_of_hypotheses
 from schur.prover.reductions import (
     as_projector,
+    at_the_ends,
     by_conjugation,
+    by_inverting,
     by_lyapunov,
     by_peeling,
+    by_scaling,
+    by_splitting,
     by_subtracting,
     by_unfolding,
     in_normal_form,
@@ -27,7 +34,6 @@ from schur.prover.reductions import (
 from schur.prover.scalar_order import (
     by_cauchy_schwarz,
     by_trace_bound,
-    order_determinants,
     order_dimensions,
     under_the_trace,
 )
@@ -36,6 +42,7 @@ from schur.tree import SCALAR, Size
 COMPLETION_STEPS = (0, 600, 12_000)
 FREE_WEIGHTS = (0, 12, 120)
 MAX_TERMS = 400
+MAX_TRACED = 6
 
 
 def prove_psd(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
@@ -67,13 +74,22 @@ def prove_psd(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
         return lemma
     if effort == QUICK:
         return None
+    if known.letters_below(goal, "det"):
+        # Before the search for relations among determinants has swollen the rules.
+        with known.budget.at_most(known.budget.left // 2):
+            if lemma := by_common_factor(known.fork(), goal, effort):
+                return lemma
     _prepare(known, goal, effort)
     if lemma := _already_known(known, goal) or modulo_rules(NORMAL):
         return lemma
     for tactic in _TACTICS:
-        if lemma := tactic(known, goal, effort):
-            return lemma
-    return modulo_rules(DEEP) if effort == DEEP else None
+        # No tactic may starve those after it.
+        with known.budget.at_most(known.budget.left // (3 if known.depth == 1 else 1)):
+            if lemma := tactic(known, goal, effort):
+                return lemma
+    if effort == DEEP and (lemma := modulo_rules(DEEP)):
+        return lemma
+    return by_completing_the_square(known.fork(), goal, effort)
 
 
 def _gram(known: Knowledge, goal: Poly, reduced: bool, effort: int = QUICK) -> Lemma | None:
@@ -118,6 +134,45 @@ def _prepare(known: Knowledge, goal: Poly, effort: int) -> None:
     if not goal.letters or known.letters_below(goal, "dimension"):
         order_dimensions(known)
     known.complete(COMPLETION_STEPS[effort])
+    _learn_projectors(known, goal)
+
+
+def _learn_projectors(known: Knowledge, goal: Poly) -> None:
+    """`0 <= P <= I` for each letter that is a symmetric idempotent."""
+    ring = known.ring
+    for scalars, word in list(known.ideal.rules):
+        if scalars or len(word) != 2 or word[0] != word[1]:
+            continue
+        p = ring.letter(word[0])
+        for projector in (p, ring.identity(p.side) - p) if p.depends <= goal.depends else ():
+            if equation := known.by_reduction(projector - projector.T @ projector):
+                known.learn_psd(shift(congruence(None, projector), equation), given=True)
+
+
+def _with_more(known: Knowledge, goal: Poly, effort: int, found: list[Lemma]) -> Lemma | None:
+    """The cheap tactics, with these as further hypotheses."""
+    if not found:
+        return None
+    local = known.fork()
+    local.hypotheses += found
+    return _already_known(local, goal) or _gram(local, goal, True, effort)
+
+
+def _by_complements(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    return _with_more(known, goal, effort, list(complements_of_hypotheses(known)))
+
+
+def _by_traces_of_products(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """Adds `tr(P Q) >= 0` for hypotheses that are sums."""
+    if goal.shape != SCALAR:
+        return None
+    traces, found = set(goal.letters), []
+    given = [h for h in known.hypotheses if h.poly.shape != SCALAR][-MAX_TRACED:]
+    for p, q in combinations(given, 2):
+        is_new = p.poly.shape == q.poly.shape and len(p.poly.terms) + len(q.poly.terms) > 2
+        if is_new and not traces.isdisjoint(known.ring.trace(p.poly @ q.poly).letters):
+            found.append(trace_of_square(known, p, known.ring.identity(p.poly.side), q))
+    return _with_more(known, goal, effort, found)
 
 
 def _by_commuting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
@@ -130,18 +185,16 @@ def _by_commuting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     fitting = (c for c in goal.letters if known.ring.letters[c].shape == shape)
     letters = filter(None, (letter_psd(known, char) for char in fitting))
     given = [lemma for lemma in known.hypotheses if lemma.poly.shape == shape]
-    factors = list({p.poly: p for p in (*given, *letters)}.values())[:5]
+    subtracted = ({m: -c for m, c in p.poly.terms.items() if c < 0} for p in given)
+    bounded = (known.prove_psd(Poly(known.ring, shape, t), QUICK) for t in subtracted if t)
+    factors = list({p.poly: p for p in (*given, *letters, *filter(None, bounded))}.values())[:5]
     products: dict[tuple[Lemma, ...], Lemma | None] = {(p,): p for p in factors}
     for count in (2, 3):
         for chosen in combinations(factors, count):
             first = products[chosen[:-1]]
             products[chosen] = first and _product(known, first, chosen[-1])
     found = [lemma for chosen, lemma in products.items() if lemma and chosen[1:]]
-    if not found:
-        return None
-    local = known.fork()
-    local.hypotheses += found
-    return _already_known(local, goal) or _gram(local, goal, True, effort)
+    return _with_more(known, goal, effort, found)
 
 
 def _product(known: Knowledge, first: Lemma, second: Lemma) -> Lemma | None:
@@ -159,7 +212,15 @@ def _product(known: Knowledge, first: Lemma, second: Lemma) -> Lemma | None:
 
 _TACTICS: tuple[Callable[[Knowledge, Poly, int], Lemma | None], ...] = (
     as_projector,
+    by_common_factor,
+    by_discriminant,
     by_peeling,
+    _by_complements,
+    _by_traces_of_products,
+    by_inverting,
+    by_splitting,
+    by_scaling,
+    at_the_ends,
     in_normal_form,
     by_unfolding,
     under_the_trace,

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from schur.kernel.ring import Poly, Terms
-from schur.prover.ideal import char_of
+from schur.kernel.rules import psd
+from schur.prover.ideal import char_of, divided
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, negate, shift, sum_psd
+from schur.prover.linear import ratio
 from schur.prover.middles import letter_psd
 from schur.prover.nullspace import nonnegative_zero
 from schur.prover.rewriting import Rewriter
@@ -25,7 +27,10 @@ def by_unfolding(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     if char is None:
         return None
     local = Rewriter(ring, known.budget)
-    local.eliminate(known.names[char], char)
+    # Within a matrix, a scalar must unfold to commuting letters, not to 1 x 1 words.
+    within = ring.letters[char].central and goal.shape != SCALAR
+    definition = by("definition", ring.letters[char].argument) if within else known.names[char]
+    local.eliminate(definition, char)
     unfolded, equation = local.reduce(goal)
     lemma = known.prove_psd(unfolded, effort)
     return lemma and shift(lemma, equation)
@@ -48,14 +53,94 @@ def as_projector(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
 
 def by_peeling(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     """`W' G W`, where every term starts and ends with the same letter."""
-    ends = {(word[:1], word[1:][-1:]) for _, word in goal.terms}
-    first, last = ends.pop()
-    if ends or not last or first != known.ring.flip(last):
+    if not (peeled := peel(goal)):
         return None
-    w = known.ring.letter(last)
-    terms: Terms = {(scalars, word[1:-1]): c for (scalars, word), c in goal.terms.items()}
-    lemma = known.prove_psd(Poly(known.ring, (w.shape[0], w.shape[0]), terms), effort)
-    return lemma and congruence(lemma, w)
+    lemma = known.prove_psd(peeled[0], effort)
+    return lemma and congruence(lemma, peeled[1])
+
+
+def peel(poly: Poly) -> tuple[Poly, Poly] | None:
+    """`G` and the letter `W` with `poly = W' G W`."""
+    ends = {(word[:1], word[1:][-1:]) for _, word in poly.terms}
+    first, last = ends.pop()
+    if ends or not last or first != poly.ring.flip(last):
+        return None
+    w = poly.ring.letter(last)
+    terms: Terms = {(scalars, word[1:-1]): c for (scalars, word), c in poly.terms.items()}
+    return Poly(poly.ring, (w.shape[0], w.shape[0]), terms), w
+
+
+def by_inverting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """`M^-1 - N^-1 >= 0` because `N - M >= 0`."""
+    signed = {c: known.inverses.get(s + word) for (s, word), c in goal.terms.items()}
+    low, high = signed.get(1), signed.get(-1)
+    if not (low and high and goal == low.letter - high.letter):
+        return None
+    gap = known.prove_psd(high.matrix - low.matrix, effort)
+    least = gap and known.prove_psd(low.matrix, NORMAL)
+    if not (gap and least):
+        return None
+    total = sum_psd(congruence(gap, high.letter), congruence(least, goal))
+    equation = known.prove_zero(goal - total.poly, NORMAL)
+    return equation and shift(total, equation)
+
+
+def at_the_ends(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """What is affine in a scalar between two numbers is semidefinite if it is so at both."""
+    ring = known.ring
+    for char in goal.letters:
+        slope = divided(goal, char)
+        if ring.letters[char].kind != "symbol" or not slope.terms:
+            continue
+        fixed = goal - slope * ring.letter(char)
+        ends = {
+            h.poly.terms.get((char, "")): h
+            for h in known.hypotheses
+            if h.poly.is_scalar and h.poly.letters == [char] and divided(h.poly, char).letters == []
+        }
+        lower, upper = ends.get(1), ends.get(-1)
+        if not (lower and upper) or char in slope.letters:
+            continue
+        least, most = -lower.poly.terms.get(("", ""), 0), upper.poly.terms.get(("", ""), 0)
+        first = least < most and known.prove_psd(fixed + slope * least, effort)
+        if first and (last := known.prove_psd(fixed + slope * most, effort)):
+            weight, identity = ratio(1, most - least), ring.identity(goal.side)
+            parts = ((weight, (upper,), first, identity), (weight, (lower,), last, identity))
+            return by("squares", *parts)
+    return None
+
+
+def by_splitting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """Takes apart the multiple of the identity and the rest; or in a scalar, the traces."""
+    ring = known.ring
+    traces = {char for char in goal.letters if ring.letters[char].kind == "trace"}
+    terms: Terms = {
+        (scalars, word): c
+        for (scalars, word), c in goal.terms.items()
+        if not word and (goal.shape != SCALAR or traces.isdisjoint(scalars))
+    }
+    number, identity = Poly(ring, SCALAR, terms), ring.identity(goal.side)
+    rest = goal - identity * number
+    if not (terms and traces) or known.examples.refute(psd(rest)):
+        return None
+    first = known.prove_psd(number, effort)
+    second = first and known.prove_psd(rest, effort)
+    return first and second and sum_psd(congruence(None, identity, first), second)
+
+
+def by_scaling(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """Multiplies by a positive scalar, where an equation then makes the goal shorter."""
+    ring = known.ring
+    tied = (c for e in known.other_equations() if e.poly.is_scalar for c in e.poly.letters)
+    for inverse in filter(None, map(known.inverses.get, dict.fromkeys(tied))):
+        scaled = known.ideal.reduce(goal * inverse.matrix)[0]
+        is_shorter = len(scaled.terms) < len(goal.terms)
+        sign = letter_psd(known, char_of(inverse.letter)) if is_shorter else None
+        if sign and (lemma := known.prove_psd(scaled, effort)):
+            total = congruence(lemma, ring.identity(goal.side), sign)
+            equation = known.prove_zero(goal - total.poly, NORMAL)
+            return equation and shift(total, equation)
+    return None
 
 
 def by_conjugation(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:

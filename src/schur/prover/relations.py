@@ -37,7 +37,9 @@ def conserved_equations(
 ) -> Iterator[tree.Relation]:
     """The shortest relations that mention a state and hold after the loop that ends `prefix`."""
     dims = {name: 3 for s in prefix.statements if isinstance(s, tree.Dims) for name in s.names}
-    names = (*constants, *states)
+    powers = (node for node in tree.walk(prefix) if isinstance(node, tree.Power))
+    inverses = dict.fromkeys(p for p in powers if p.exponent == -1 and p.operand in states)
+    names = (*constants, *states, *inverses)
     rows: list[Samples] = []
     for instance in islice(exact.instances(prefix, None, dims=dims, rounds=2), INSTANCES):
         try:

@@ -1,15 +1,14 @@
-"""Inequalities that involve traces, determinants and dimensions."""
+"""Inequalities that involve traces and dimensions."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import permutations
 
 from schur.kernel.ring import Poly, word_of
 from schur.prover.ideal import char_of, divided
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
-from schur.prover.lemma import Lemma, by, combine, congruence, shift, sum_psd
+from schur.prover.lemma import Lemma, by, combine, congruence, shift
 from schur.prover.middles import letter_psd, trace_of_square
 from schur.tree import SCALAR, Size
 
@@ -101,6 +100,9 @@ def by_trace_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     for word in (word_of(ring.letters[char].argument) for char in traces) if not bounded else ():
         turns = (ring.word(word[i:] + word[:i]) for i in range(len(word)))
         bounded += filter(None, (known.prove_psd(t, QUICK) for t in turns if t.shape != SCALAR))
+    subtracted = {m: -c for m, c in goal.terms.items() if m[1]}
+    if goal.shape != SCALAR and traces and len(subtracted) > 1:
+        bounded += filter(None, [known.prove_psd(Poly(ring, goal.shape, subtracted), NORMAL)])
     local = known.fork()
     for lemma in bounded:
         local.learn_psd(by("trace_bound", lemma), given=True)
@@ -134,20 +136,3 @@ def order_dimensions(known: Knowledge) -> None:
             )
             lemma = by("trace_sign", shift(congruence(None, rest), idempotent))
             known.learn_psd(shift(lemma, by("trace_of_zero", equation)), given=True)
-
-
-def order_determinants(known: Knowledge, goal: Poly) -> None:
-    """Compares each determinant of the goal with those that it may exceed or fall short of."""
-    letters = known.ring.letters
-    own = [letters[char].argument for char in goal.letters if letters[char].kind == "det"]
-    met = [letters[char].argument for char in known.ideal.met if letters[char].kind == "det"]
-    for matrix in own:
-        akin = [m for m in met if not m.terms.keys().isdisjoint(matrix.terms)]
-        for other in dict.fromkeys([*own, *akin[:6], known.ring.identity(matrix.side)]):
-            for low, high in permutations((matrix, other)) if other.shape == matrix.shape else ():
-                gap = low != high and known.prove_psd(high - low, QUICK)
-                if gap and (smaller := known.prove_psd(low, NORMAL)):
-                    sharp = by("det_monotone", smaller, gap)
-                    known.learn_psd(sum_psd(sharp, by("det_sign", gap)), given=True)
-                    if high - low in own or known.inverse_of(high - low):
-                        known.learn_psd(sharp, given=True)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from schur.kernel.ring import Poly
-from schur.kernel.rules import left_invertible
+from schur.kernel.rules import Fact, left_invertible
 from schur.prover import equations, order
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import DEEP, NORMAL, QUICK, Inverse, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, trivial
 from schur.prover.nullspace import left_inverse
-from schur.tree import SCALAR
+from schur.tree import ONE, SCALAR
 
 MAX_DEPTH = 40
 EFFORT_BY_DEPTH = (DEEP, DEEP, NORMAL, NORMAL, QUICK)
@@ -27,7 +27,11 @@ class _Twin(NamedTuple):
 
 class Prover(Knowledge):
     def _attempt(
-        self, kind: str, goal: Poly, effort: int, tactic: Callable[[int], Lemma | None]
+        self,
+        kind: Literal["zero", "psd", "rank"],
+        goal: Poly,
+        effort: int,
+        tactic: Callable[[int], Lemma | None],
     ) -> Lemma | None:
         """A goal counts as failed while it is being tried, so that no proof waits on itself."""
         effort = min(effort, EFFORT_BY_DEPTH[min(self.depth, len(EFFORT_BY_DEPTH) - 1)])
@@ -35,6 +39,8 @@ class Prover(Knowledge):
             return None
         self.budget.spend(len(goal.terms) + 5)
         self.failed[kind, goal] = effort
+        if kind != "rank" and self.examples.refute(Fact(kind, goal)):
+            return None
         self.depth += 1
         try:
             return tactic(effort)
@@ -99,10 +105,17 @@ class Prover(Knowledge):
         return lemma and self.learn_inverse(matrix.T, lemma).right.T
 
     def _by_determinant(self, matrix: Poly, effort: int) -> Lemma | None:
-        if not (effort and self.given_determinants()):
+        if not (effort and (self.given_determinants() or self._may_be_given_by_entries(matrix))):
             return None
         nonzero = self.invert(self.ring.apply("det", matrix), effort)
         return by("det_nonzero", matrix, nonzero.left) if nonzero else None
+
+    def _may_be_given_by_entries(self, matrix: Poly) -> bool:
+        """The determinant of `I + sum u v'` is a polynomial, which may be known not to vanish."""
+        letters = self.ring.letters
+        words = [word for _, word in matrix.terms if word]
+        is_thin = all(any(letters[c].shape[1] == ONE for c in word) for word in words)
+        return is_thin and len(words) > 1 and any(letters[c].central for c in self.inverses)
 
     def _twin(self, matrix: Poly) -> _Twin | None:
         """An earlier pseudo-inverse of an equal matrix, which then replaces that of `matrix`."""

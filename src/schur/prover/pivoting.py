@@ -1,0 +1,128 @@
+"""Schur complements: completes the square in one letter of a goal, or in one block of a hypothesis.
+
+`h' D h + h' B + B' h + C` is a square in `D`, plus `C - B' D^+ B`, if `B` is in the range of `D`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import islice
+from typing import NamedTuple
+
+from schur.kernel.ring import Poly, word_of
+from schur.prover.knowledge import NORMAL, QUICK, Knowledge
+from schur.prover.lemma import Lemma, congruence, negate, shift, sum_psd
+from schur.tree import ONE, SCALAR
+
+MAX_PIVOTS = 3
+MAX_TERMS = 60
+
+
+class _Quadratic(NamedTuple):
+    h: Poly
+    d: Poly
+    b: Poly
+    c: Poly
+
+
+def by_completing_the_square(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    if known.depth > 3 or len(goal.terms) > MAX_TERMS:
+        return None
+    for h, d, b, c in islice(_quadratics(known, goal), MAX_PIVOTS):
+        if not (middle := known.prove_psd(d, NORMAL)):
+            continue
+        shifted = _reciprocal(known, d) @ b
+        known.analyse(shifted, NORMAL)
+        if not known.prove_zero(d @ shifted - b, NORMAL):
+            continue
+        if rest := known.prove_psd(c - b.T @ shifted, effort):
+            total = sum_psd(congruence(middle, h + shifted), rest)
+            equation = known.prove_zero(goal - total.poly, NORMAL)
+            return equation and shift(total, equation)
+    return None
+
+
+def complements_of_hypotheses(known: Knowledge) -> Iterator[Lemma]:
+    """Of each semidefinite matrix of two blocks, where the pivot is invertible."""
+    for lemma in list(known.hypotheses):
+        blocks = known.ideal.embeddings(lemma.poly.side)
+        for pivot, other in (blocks, blocks[::-1]) if len(blocks) == 2 else ():
+            d, b = pivot.T @ lemma.poly @ pivot, pivot.T @ lemma.poly @ other
+            if not (d.terms and b.terms and known.invert(_as_number(d), QUICK)):
+                continue
+            shifted = _reciprocal(known, d) @ b
+            square = congruence(lemma, other - pivot @ shifted)
+            plain = other.T @ lemma.poly @ other - b.T @ shifted
+            if equation := known.prove_zero(square.poly - plain, QUICK):
+                yield shift(square, negate(equation))
+
+
+def _as_number(matrix: Poly) -> Poly:
+    """The `c` of `c I`, or else the matrix."""
+    is_multiple = not any(word for _, word in matrix.terms)
+    return Poly(matrix.ring, SCALAR, matrix.terms) if is_multiple else matrix
+
+
+def _reciprocal(known: Knowledge, matrix: Poly) -> Poly:
+    inverse = known.ring.apply("pinv", _as_number(matrix))
+    return known.ring.identity(matrix.side) * inverse if inverse.is_scalar else inverse
+
+
+def _quadratics(known: Knowledge, goal: Poly) -> list[_Quadratic]:
+    """The ways to read the goal that leave a rest free of `h`, the simplest pivot first."""
+    ring = known.ring
+    if goal.shape == SCALAR:
+        scalar = ring.as_scalar(goal)
+        inside = "".join(word_of(ring.letters[c].argument) for c in _forms(scalar, scalar.letters))
+        columns = (c for c in inside + ring.flip(inside) if ring.letters[c].shape[1] == ONE)
+        found = [_in_vector(known, scalar, char) for char in sorted(set(columns))]
+    else:
+        found = [_in_end(goal, char) for char in sorted({w[-1] for _, w in goal.terms if w})]
+    useful = (q for q in found if q and q.d.terms and (q.b.terms or goal.shape == SCALAR))
+    return sorted(useful, key=lambda q: (len(_as_number(q.d).letters), len(q.d.terms)))
+
+
+def _forms(poly: Poly, chars: str | list[str]) -> list[str]:
+    letters = poly.ring.letters
+    return [c for c in chars if letters[c].kind == "trace" and letters[c].argument.shape == SCALAR]
+
+
+def _in_end(goal: Poly, char: str) -> _Quadratic | None:
+    ring, h = goal.ring, goal.ring.letter(char)
+    start, side = ring.flip(char), h.shape[0]
+    terms = goal.terms.items()
+    inner = {(s, w[1:-1]): c for (s, w), c in terms if w[1:] and w[0] == start and w[-1] == char}
+    d = Poly(ring, (side, side), inner)
+    left = goal - h.T @ d @ h
+    b = Poly(ring, h.shape, {(s, w[1:]): c for (s, w), c in left.terms.items() if w[:1] == start})
+    rest = left - h.T @ b - b.T @ h
+    return None if char in rest.letters + b.letters + d.letters else _Quadratic(h, d, b, rest)
+
+
+def _in_vector(known: Knowledge, goal: Poly, char: str) -> _Quadratic | None:
+    """The forms that have the vector are turned so that it stands at their ends."""
+    ring, h = known.ring, known.ring.letter(char)
+    d, b, rest = ring.zero((h.shape[0], h.shape[0])), ring.zero(h.shape), ring.zero(SCALAR)
+    half = Fraction(1, 2)
+    for (scalars, _), coefficient in goal.terms.items():
+        words = []
+        for form in _forms(goal, scalars):
+            word = word_of(ring.letters[form].argument)
+            if char in (word[-1], ring.flip(word[0])):
+                words.append(word if word[-1] == char else ring.flip(word))
+                scalars = scalars.replace(form, "", 1)
+        weight = ring.scalar(scalars, coefficient)
+        closed = [word for word in words if word[0] == ring.flip(char)]
+        if len(words) + len(closed) > 2:
+            return None
+        if closed or words[1:]:
+            inner = closed[0][1:-1] if closed else ring.flip(words[0][:-1]) + words[1][:-1]
+            middle = ring.word(inner, h.shape[0]) * weight * half
+            d += middle + middle.T
+        elif words:
+            b += ring.word(words[0][:-1], h.shape[0]).T * weight * half
+        else:
+            rest += weight
+    is_free = h.depends.isdisjoint(d.depends | b.depends | rest.depends)
+    return _Quadratic(h, known.symmetrised(d), b, rest) if is_free else None
