@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -63,10 +62,10 @@ def check_program(program: tree.Program, path: str = "", refute: bool = True) ->
         message = "there is nothing to check: expected a `claim` or a `derive`"
         return FileResult(path, error=SourceError(message, path=path), program=program)
     attempt, counterexamples = _take_turns(program, claims, refute)
-    certificate = json.loads(json.dumps(attempt.certificate()))
+    certificate = attempt.certificate()
     outcomes = _replayed(program, certificate)
     witnessed = _witnessed(program, claims, counterexamples) if refute else {}
-    steps = [node for node in tree.walk(program) if isinstance(node, tree.Step)]
+    steps = [node for node in program.nodes if isinstance(node, tree.Step)]
 
     results = []
     for place, (claim, outcome) in enumerate(zip(claims, outcomes, strict=True)):
@@ -173,7 +172,7 @@ def _unknown(
 def _answer_derives(program: tree.Program) -> tuple[tree.Program, dict[int, bool]]:
     """Puts a claim in place of each `derive`, and says by line whether it has a closed form."""
     closed = {}
-    while derive := next((s for s in tree.walk(program) if isinstance(s, tree.Derive)), None):
+    while derive := next((s for s in program.nodes if isinstance(s, tree.Derive)), None):
         from schur.prover.derive import answer
 
         program, closed[derive.line] = answer(program, derive)

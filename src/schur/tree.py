@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
 
@@ -380,6 +380,10 @@ class FactBasis(Note):
 class Program:
     statements: tuple[Statement, ...]
 
+    @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        return tuple(walk(self))
+
 
 Node = Program | Statement | Relation | Given | Expr
 
@@ -402,7 +406,8 @@ def walk(node: Node) -> Iterator[Node]:
             pending += item[::-1]
         elif (parts := _parts(item.__class__)) is not None:
             yield item
-            pending += [getattr(item, name) for name in parts[::-1]]
+            for name in parts[::-1]:
+                pending.append(getattr(item, name))
 
 
 def rewrite(node: Any, change: Callable[[Any], Any]) -> Any:

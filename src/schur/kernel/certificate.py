@@ -80,6 +80,7 @@ class Reader:
         self.answers = iter(stored["answers"])
         self.definitions = stored["letters"]
         self.letters: dict[int, Poly] = {}
+        self._polys: dict[str, Poly] = {}
 
     def answer(self, ledger: Ledger, question: str, *context: Any) -> Any:
         asked, answer = next(self.answers, ("nothing", None))
@@ -91,15 +92,17 @@ class Reader:
         return nullcontext()
 
     def _value(self, data: Any, ring: Ring) -> Any:
+        if isinstance(data, list):
+            return tuple([self._value(item, ring) for item in data])
+        if data is None or isinstance(data, (str, int)):
+            return data
         match data:
-            case list():
-                return tuple(self._value(item, ring) for item in data)
-            case None | str() | int():
-                return data
+            case {"poly": str(text)}:
+                if text not in self._polys:
+                    self._polys[text] = self._poly(text, ring)
+                return self._polys[text]
             case {"fact": int(index)}:
                 return Cite(index)
-            case {"poly": str(text)}:
-                return self._poly(text, ring)
             case {"ratio": str(text)}:
                 return Fraction(_rational(text))
             case {"size": str(text)}:

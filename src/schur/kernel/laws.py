@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from schur.kernel.faults import Rejected, Unsupported
 from schur.kernel.ledger import Ledger
@@ -39,21 +40,20 @@ _LAW_IS_LOST = (
 )
 
 
-@dataclass(frozen=True)
-class World:
+class World(NamedTuple):
     """What is known about the random quantities at one line."""
 
     fixed: frozenset[str] = frozenset()
     """The symbols that are not random."""
     known: frozenset[str] = frozenset()
     """Those, and the symbols that are functions of the history."""
-    plain: Mapping[str, Noise] = field(default_factory=dict)
+    plain: Mapping[str, Noise] = {}
     """The noise whose unconditional law is known."""
-    live: Mapping[str, Noise] = field(default_factory=dict)
+    live: Mapping[str, Noise] = {}
     """The noise whose law is known given the history, leaving aside `observations`."""
     observations: tuple[tuple[Poly, Poly], ...] = ()
     """Each observed value with its affine form in the live noise."""
-    definitions: Mapping[str, Poly] = field(default_factory=dict)
+    definitions: Mapping[str, Poly] = {}
     """What each observed symbol equals."""
     restricted: bool = False
     """Whether the facts hold only on an event of the history."""
@@ -79,9 +79,9 @@ class Laws:
 
     def hold(self, symbol: Poly, fixed: bool) -> None:
         """Records that a new symbol is a function of the history, or not random at all."""
-        self.world = replace(self.world, known=self.world.known | symbol.depends)
-        if fixed or not self.has_history:
-            self.world = replace(self.world, fixed=self.world.fixed | symbol.depends)
+        world, own = self.world, symbol.depends
+        constants = world.fixed | own if fixed or not self.has_history else world.fixed
+        self.world = world._replace(fixed=constants, known=world.known | own)
 
     def need_known(self, poly: Poly, what: str) -> None:
         if not poly.depends <= self.world.known:
@@ -89,7 +89,7 @@ class Laws:
 
     def forget(self) -> None:
         """The history has taken in something that no rule describes."""
-        self.world = replace(self.world, live={}, observations=())
+        self.world = self.world._replace(live={}, observations=())
 
     def draw(self, name: str, covariance: Poly, gaussian: bool, fresh: bool = True) -> Poly:
         """New noise. Unless `fresh`, it is what a loop's invariant leaves given the history."""
@@ -97,7 +97,7 @@ class Laws:
         letter = self.ring.symbol(f"{name}~", (covariance.side, ONE), noise=True)
         noise, world = {letter.letters[0]: Noise(covariance, gaussian)}, self.world
         plain = noise if fresh and covariance.depends <= world.fixed else {}
-        self.world = replace(world, plain={**world.plain, **plain}, live={**world.live, **noise})
+        self.world = world._replace(plain={**world.plain, **plain}, live={**world.live, **noise})
         in_range = covariance @ self.ring.apply("pinv", covariance) @ letter - letter
         self._give(zero(in_range), letter, covariance)
         return letter
@@ -117,8 +117,7 @@ class Laws:
             self.forget()
         symbol = self.ring.symbol(name, value.shape)
         self.hold(symbol, fixed=False)
-        self.world = replace(
-            self.world,
+        self.world = self.world._replace(
             observations=(*self.world.observations, (symbol, form)) if form else (),
             definitions={**self.world.definitions, symbol.letters[0]: value},
         )

@@ -120,30 +120,27 @@ class Ledger:
             if rule not in ALGEBRA:
                 raise Rejected(f"there is no rule named {rule!r}")
             premises: list[Entry] = []
-            arguments = self._resolve(tuple(given), premises)
+            arguments, facts = self._resolve(given, premises)
             try:
-                fact = ALGEBRA[rule](*_facts(arguments))
+                fact = ALGEBRA[rule](*facts)
             except Rejected as fault:
                 raise Rejected(f"rule {rule}: {fault}") from None
-            basis = frozenset({("rule", rule)}).union(*(premise.basis for premise in premises))
+            basis = frozenset({("rule", rule)}).union(*[premise.basis for premise in premises])
             self.enter(fact, rule, basis, *arguments)
         entry = self.entries[conclusion.index]
         self.used |= entry.basis
         return entry
 
-    def _resolve(self, argument: Any, premises: list[Entry]) -> Any:
-        kind = type(argument)
-        if kind is tuple:
-            return tuple([self._resolve(item, premises) for item in argument])
-        if kind is Cite:
-            premises.append(self.entries[argument.index])
-            return premises[-1]
-        if kind is Fact or kind is Entry:
-            raise Rejected("a premise must be cited from the ledger")
-        return argument
-
-
-def _facts(argument: Any) -> Any:
-    if type(argument) is tuple:
-        return tuple(map(_facts, argument))
-    return argument.fact if isinstance(argument, Entry) else argument
+    def _resolve(self, given: Any, premises: list[Entry]) -> tuple[Any, Any]:
+        """The arguments with an entry for each citation, and with that entry's fact."""
+        arguments, facts = list(given), list(given)
+        for place, argument in enumerate(given):
+            kind = type(argument)
+            if kind is tuple:
+                arguments[place], facts[place] = self._resolve(argument, premises)
+            elif kind is Cite:
+                premises.append(entry := self.entries[argument.index])
+                arguments[place], facts[place] = entry, entry.fact
+            elif kind is Fact or kind is Entry:
+                raise Rejected("a premise must be cited from the ledger")
+        return tuple(arguments), tuple(facts)

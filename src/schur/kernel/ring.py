@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
+from operator import add, itemgetter
 from typing import Any, Literal
 
 from schur.kernel.faults import Rejected, Unsupported
@@ -27,6 +28,7 @@ Function = Literal["name", "pinv", "root", "det"]
 MAX_PRODUCT_TERMS = 40_000
 MAX_DEGREE = 1_000
 _UNIT: Terms = {("", ""): 1}
+_WORD = itemgetter(1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +89,8 @@ class Poly:
     def __mul__(self, factor: Poly | Coefficient) -> Poly:
         """The multiple by a rational or by a 1 x 1 polynomial."""
         if not isinstance(factor, Poly):
+            if factor == 1:
+                return self
             factor = self.ring.number(factor)
         return self._times(self.ring.as_scalar(factor), self.shape)
 
@@ -95,10 +99,12 @@ class Poly:
         self.ring.work += pairs
         if pairs > MAX_PRODUCT_TERMS:
             raise Unsupported(f"a product expands to more than {MAX_PRODUCT_TERMS:,} terms")
-        if self.terms == _UNIT or other.terms == _UNIT:
-            return Poly(self.ring, shape, (other if self.terms == _UNIT else self).terms)
+        if self.terms == _UNIT:
+            return Poly(self.ring, shape, other.terms)
+        if other.terms == _UNIT:
+            return Poly(self.ring, shape, self.terms)
         terms: Terms = {}
-        concat = self.ring.concat
+        concat = self.ring.concat if self.ring.embeddings else add
         for (scalars, word), coefficient in self.terms.items():
             for (other_scalars, other_word), other_coefficient in other.terms.items():
                 joined = concat(word, other_word)
@@ -123,7 +129,7 @@ class Poly:
 
     @property
     def is_scalar(self) -> bool:
-        return self.shape == SCALAR and not any(word for _, word in self.terms)
+        return self.shape == SCALAR and not any(map(_WORD, self.terms))
 
     @property
     def letters(self) -> list[str]:
@@ -131,7 +137,8 @@ class Poly:
 
     @property
     def depends(self) -> frozenset[str]:
-        return frozenset().union(*(self.ring.letters[letter].depends for letter in self.letters))
+        letters = self.ring.letters
+        return frozenset().union(*[letters[char].depends for char in self.letters])
 
 
 def word_of(poly: Poly) -> str:
@@ -148,6 +155,7 @@ class Ring:
         self.embeddings: set[str] = set()
         self.work = 0
         """How many pairs of terms have been multiplied."""
+        self._alone: dict[str, Poly] = {}
         self._made: dict[object, str] = {}
         self._transposes: dict[int, str] = {}
         self._joins: dict[str, str | None] = {}
@@ -167,8 +175,7 @@ class Ring:
         return Poly(self, SCALAR, {(scalars, ""): coefficient})
 
     def letter(self, char: str) -> Poly:
-        letter = self.letters[char]
-        return Poly(self, letter.shape, {(char, "") if letter.central else ("", char): 1})
+        return self._alone[char]
 
     def word(self, word: str, size: Size = ONE) -> Poly:
         """A stretch of a word in normal form; if empty, the identity of that size."""
@@ -182,6 +189,9 @@ class Ring:
         for poly in polys:
             if poly.shape != shape:
                 raise Rejected("the shapes of a sum do not fit")
+            if terms.keys().isdisjoint(poly.terms):
+                terms.update(poly.terms)
+                continue
             for monomial, coefficient in poly.terms.items():
                 accumulate(terms, monomial, coefficient)
         return Poly(self, shape, terms)
@@ -192,9 +202,12 @@ class Ring:
     def _new(self, letter: Letter, transpose: Letter | None = None) -> str:
         chars = []
         for new in (letter, transpose) if transpose else (letter,):
-            chars.append(chr(len(self.letters) + 1))
-            self.letters[chars[-1]] = new
-            self._made[new.kind, new.argument, new.flipped] = chars[-1]
+            chars.append(char := chr(len(self.letters) + 1))
+            self.letters[char] = new
+            self._alone[char] = Poly(
+                self, new.shape, {(char, "") if new.central else ("", char): 1}
+            )
+            self._made[new.kind, new.argument, new.flipped] = char
         self._transposes.update(zip(map(ord, chars), reversed(chars), strict=True))
         return chars[0]
 
@@ -223,7 +236,7 @@ class Ring:
         elif function == "pinv" and argument.terms.keys() <= {("", "")}:
             inverse: Terms = {m: 1 / Fraction(c) for m, c in argument.terms.items()}
             return Poly(self, (columns, rows), inverse)
-        if (function, argument, False) not in self._made:
+        if (key := (function, argument, False)) not in self._made:
             shape = {"name": (rows, columns), "pinv": (columns, rows), "det": SCALAR}.get(function)
             shape = shape or (argument.side, argument.side)
             flipped, depends = argument.T, argument.depends
@@ -232,7 +245,7 @@ class Ring:
                 self._made[function, flipped, False] = self._new(letter)
             else:
                 self._new(letter, Letter(function, flipped, (shape[1], shape[0]), depends))
-        return self.letter(self._made[function, argument, False])
+        return self.letter(self._made[key])
 
     def embedding(self, before: Size, width: Size, after: Size) -> Poly:
         """The column of blocks `[0; I; 0]` with these three heights."""

@@ -48,7 +48,7 @@ def check(program: tree.Program, ledger: Ledger, is_proved: Callable[[tree.Use],
 
 def has_history(program: tree.Program) -> bool:
     """If nothing is chosen, and nothing is given or assumed of the history, `observe` is `let`."""
-    nodes = list(tree.walk(program))
+    nodes = program.nodes
     consulted = any(
         (isinstance(node, tree.Given) and node.history)
         or (isinstance(node, tree.Loop) and _restricts(node))
@@ -160,7 +160,7 @@ class Walker:
         for fact in facts:
             laws.need_known(fact.poly, "the hypothesis")
             if not fact.poly.depends <= laws.world.fixed:
-                laws.world = replace(laws.world, restricted=True)
+                laws.world = laws.world._replace(restricted=True)
             self.ledger.enter(fact, "hypothesis")
 
     def claim(self, claim: tree.Claim, scope: Scope) -> None:
@@ -208,7 +208,7 @@ class Walker:
         ledger.statement = loop
         laws.forget()
         if laws.has_history and _restricts(loop):
-            laws.world = replace(laws.world, restricted=True)
+            laws.world = laws.world._replace(restricted=True)
         for name in states:
             state = tree.Name(scope.values[name].shape, name)
             symmetric = any(r == tree.Is(state, p) for _, r in invariants for p in _SYMMETRIC)

@@ -76,7 +76,7 @@ class Advisor:
         """`hopeless` has the lines of the claims that are known to be false."""
         self.strategy, self.guesses, self.hopeless = strategy, guesses, hopeless
         self.ledger = Ledger(self)
-        nodes = list(tree.walk(program))
+        nodes = program.nodes
         steps = STEPS_PER_GOAL[strategy.effort] * HARD_GOALS_PER_FILE + STEPS_PER_NODE * len(nodes)
         self.budget = Budget(self.ledger.ring, steps)
         examples = Examples(program if strategy.effort else None, self.ledger)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import fields
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from schur import tree
 from schur.kernel import FORMAT
 from schur.kernel.ledger import Cite
-from schur.kernel.ring import Poly
+from schur.kernel.ring import Poly, Ring
+
+_size_text = lru_cache(tree.Size.__str__)
 
 
 def encode(answers: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -41,24 +44,25 @@ class _Writer:
         return item
 
     def _poly(self, poly: Poly) -> str:
-        terms = (
-            " ".join([str(coefficient), *(self._number(char, poly) for char in scalars + word)])
-            for (scalars, word), coefficient in poly.terms.items()
-        )
-        return "|".join([*map(str, poly.shape), *terms])
+        parts = [_size_text(poly.shape[0]), _size_text(poly.shape[1])]
+        for (scalars, word), coefficient in poly.terms.items():
+            text = str(coefficient)
+            for char in scalars + word:
+                text += " " + (self._numbers.get(char) or self._number(char, poly.ring))
+            parts.append(text)
+        return "|".join(parts)
 
-    def _number(self, char: str, within: Poly) -> str:
-        if char not in self._numbers:
-            ring = within.ring
-            letter = ring.letters[char]
-            if letter.flipped:
-                definition = ["transpose", self._poly(ring.letter(ring.flip(char)))]
-            elif isinstance(letter.argument, Poly):
-                definition = [letter.kind, self._poly(letter.argument)]
-            elif letter.kind == "embedding":
-                definition = [letter.kind, *map(str, letter.argument)]
-            else:
-                definition = [letter.kind, letter.argument]
-            self._numbers[char] = str(len(self.letters))
-            self.letters.append(definition)
+    def _number(self, char: str, ring: Ring) -> str:
+        """Defines a new letter, after those that it is made of."""
+        letter = ring.letters[char]
+        if letter.flipped:
+            definition = ["transpose", self._poly(ring.letter(ring.flip(char)))]
+        elif isinstance(letter.argument, Poly):
+            definition = [letter.kind, self._poly(letter.argument)]
+        elif letter.kind == "embedding":
+            definition = [letter.kind, *map(str, letter.argument)]
+        else:
+            definition = [letter.kind, letter.argument]
+        self._numbers[char] = str(len(self.letters))
+        self.letters.append(definition)
         return self._numbers[char]

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import Any
 
 from schur.kernel.ledger import Cite
 from schur.kernel.ring import Coefficient, Poly, Ring, Terms, accumulate
 from schur.kernel.rules import ALGEBRA, Fact
 from schur.tree import SCALAR, Shape
+
+_FACT = attrgetter("fact")
 
 
 class Lemma:
@@ -58,7 +61,7 @@ class Rewritten(Lemma):
 
 
 def by(rule: str, *arguments: Any) -> Lemma:
-    return Lemma(ALGEBRA[rule](*_replace(arguments, lambda lemma: lemma.fact)), rule, arguments)
+    return Lemma(ALGEBRA[rule](*_replace(arguments, _FACT)), rule, arguments)
 
 
 def trivial(ring: Ring, shape: Shape) -> Lemma:
@@ -109,32 +112,37 @@ def sum_psd(*lemmas: Lemma) -> Lemma:
     return by("squares", *((1, (), lemma, identity) for lemma in lemmas))
 
 
-def _replace(argument: Any, value: Any) -> Any:
-    if type(argument) is tuple:
-        return tuple(_replace(item, value) for item in argument)
-    return value(argument) if isinstance(argument, Lemma) else argument
+def _replace(arguments: tuple[Any, ...], value: Callable[[Lemma], Any]) -> tuple[Any, ...]:
+    replaced = list(arguments)
+    for place, item in enumerate(arguments):
+        if type(item) is tuple:
+            replaced[place] = _replace(item, value)
+        elif isinstance(item, Lemma):
+            replaced[place] = value(item)
+    return tuple(replaced)
 
 
-def _premises(argument: Any) -> Iterator[Lemma]:
-    if type(argument) is tuple:
-        for item in argument:
-            yield from _premises(item)
-    elif isinstance(argument, Lemma):
-        yield argument
+def _premises(arguments: tuple[Any, ...]) -> list[Lemma]:
+    found: list[Lemma] = []
+    _replace(arguments, found.append)
+    return found
 
 
 def write_out(conclusion: Lemma, cited: dict[Lemma, int], first_free: int) -> tuple[Any, ...]:
     """The steps that the ledger lacks for `conclusion`. `cited` learns where each will stand."""
     steps: list[Any] = []
-    pending = [(conclusion, conclusion.arguments)]
+
+    def write(lemma: Lemma) -> Iterator[Lemma]:
+        """Pauses at each premise that must be written first."""
+        arguments = lemma.arguments
+        yield from (premise for premise in _premises(arguments) if premise not in cited)
+        cited[lemma] = first_free + len(steps)
+        steps.append((lemma.rule, *_replace(arguments, lambda premise: Cite(cited[premise]))))
+
+    pending = [write(conclusion)] if conclusion not in cited else []
     while pending:
-        lemma, arguments = pending[-1]
-        missing = next((p for p in _premises(arguments) if p not in cited), None)
-        if missing and lemma not in cited:
-            pending.append((missing, missing.arguments))
-            continue
-        pending.pop()
-        if lemma not in cited:
-            cited[lemma] = first_free + len(steps)
-            steps.append((lemma.rule, *_replace(arguments, lambda premise: Cite(cited[premise]))))
+        if missing := next(pending[-1], None):
+            pending.append(write(missing))
+        else:
+            pending.pop()
     return (*steps, Cite(cited[conclusion]))

@@ -66,7 +66,7 @@ def search(
 
 def strategies(program: tree.Program, effort: int) -> Iterator[Strategy]:
     """Those that could make a difference to this file, the most promising first."""
-    nodes = list(tree.walk(program))
+    nodes = program.nodes
     depths: dict[str, int] = {}
     for let in (node for node in nodes if isinstance(node, tree.Let)):
         parts = list(tree.walk(let.value))
