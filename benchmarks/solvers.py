@@ -1,9 +1,12 @@
 """The solvers against their peers, side by side.
 
 Both sides start from the same arrays and end with the same numbers, which are compared. Ours
-runs its input checks. In the GP jobs both sides evaluate scikit-learn's RBF kernel, except in the
-rows marked "NumPy kernel", where ours is a three-line function. With 2 inputs the kernel matrix has
-a low numerical rank, and with 6 it does not: proving it semidefinite then costs a factorisation.
+runs its input checks. Both sides evaluate the same scikit-learn kernel, except in the row marked
+"NumPy kernel", where ours is a three-line function. With 2 inputs the RBF matrix has a low
+numerical rank. With 6 it does not: proving it semidefinite then costs a factorisation.
+
+The "floor" row times only the kernel, the solve and the factorisation that proves `K_xx`
+semidefinite.
 """
 
 import time
@@ -12,6 +15,8 @@ from fractions import Fraction
 import numpy as np
 import sympy
 from scipy import sparse
+from scipy.linalg.blas import dgemv, dsyrk, dtrsm, dtrsv
+from scipy.linalg.lapack import dpotrf
 from scipy.spatial.distance import cdist
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
@@ -33,7 +38,12 @@ def regressor():
     return GaussianProcessRegressor(RBF(1.0), alpha=NOISE, optimizer=None)
 
 
-def gp(train, test, dimensions, kernel):
+def cholesky_in_place(matrix, noise=0.0):
+    matrix.flat[:: len(matrix) + 1] += noise
+    return dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)[0]
+
+
+def gp(train, test, dimensions, kernel, bare=False):
     rng = np.random.default_rng(0)
     X, S = rng.uniform(0, 4, (train, dimensions)), rng.uniform(0, 4, (test, dimensions))
     y = np.sin(X).sum(axis=1) + 0.1 * rng.standard_normal(train)
@@ -42,7 +52,16 @@ def gp(train, test, dimensions, kernel):
         law = schur.gp_posterior(kernel(X, X), kernel(S, X), kernel(S, S), y, noise=NOISE)
         return law.mean, law.cov
 
-    return ours, lambda: regressor().fit(X, y).predict(S, return_cov=True)
+    def floor():
+        K_xx = kernel(X, X)
+        cholesky_in_place(K_xx.copy())  # The proof that it is semidefinite.
+        factor = cholesky_in_place(K_xx, NOISE)
+        whitened = dtrsm(1.0, factor, kernel(S, X).T, lower=1, overwrite_b=1)
+        upper = dsyrk(1.0, whitened, trans=1)
+        mean = dgemv(1.0, whitened, dtrsv(factor, y, lower=1), trans=1)
+        return mean, kernel(S, S) - upper - np.triu(upper, 1).T
+
+    return floor if bare else ours, lambda: regressor().fit(X, y).predict(S, return_cov=True)
 
 
 def random_effects(groups, rows_per_group=10):
@@ -70,18 +89,19 @@ def random_effects(groups, rows_per_group=10):
     return ours, theirs
 
 
-def search(count, steps, as_matrix):
-    rng = np.random.default_rng(0)
+def search(count, steps, as_matrix=False, coefficient=2):
+    """With a coefficient of 2 it settles on 12 sites. With 50 each step takes a new one."""
+    rng, kernel = np.random.default_rng(0), RBF(1.0)
     X = rng.uniform(0, 4, (count, 3))
     values = np.sin(2 * X).sum(axis=1)
 
     def ours():
-        options = {"noise": NOISE, "initial": [(0, values[0])]}
+        options = {"noise": NOISE, "initial": [(0, values[0])], "coefficients": coefficient}
         if as_matrix:
-            result = schur.search(numpy_rbf(X, X), values.__getitem__, steps, **options)
+            result = schur.search(kernel(X, X), values.__getitem__, steps, **options)
         else:
             table = dict(zip(X[:, 0], values, strict=True))
-            result = schur.search(numpy_rbf, lambda x: table[x[0]], steps, candidates=X, **options)
+            result = schur.search(kernel, lambda x: table[x[0]], steps, candidates=X, **options)
         return result.law.mean, result.law.var
 
     def theirs():
@@ -90,7 +110,7 @@ def search(count, steps, as_matrix):
             mean, spread = regressor().fit(X[sites], values[sites]).predict(X, return_std=True)
             if len(sites) == steps:
                 return mean, spread**2
-            sites.append(int((mean + 2 * spread).argmax()))
+            sites.append(int((mean + coefficient * spread).argmax()))
 
     return ours, theirs
 
@@ -130,9 +150,11 @@ JOBS = [
     ("GP, 20 by 20, NumPy kernel", "scikit-learn", lambda: gp(20, 20, 2, numpy_rbf)),
     ("GP, 3,000 by 1,000, 2 inputs", "scikit-learn", lambda: gp(3000, 1000, 2, RBF(1.0))),
     ("GP, 3,000 by 1,000, 6 inputs", "scikit-learn", lambda: gp(3000, 1000, 6, RBF(1.0))),
+    ("The same, floor", "scikit-learn", lambda: gp(3000, 1000, 6, RBF(1.0), bare=True)),
     ("Random effects, 5,000 groups", "statsmodels", lambda: random_effects(5000)),
-    ("Search, 2,000 by 200, NumPy kernel", "scikit-learn", lambda: search(2000, 200, False)),
-    ("The same, whole matrix checked", "scikit-learn", lambda: search(2000, 200, True)),
+    ("Search, 2,000 by 200", "scikit-learn", lambda: search(2000, 200)),
+    ("The same, no site twice", "scikit-learn", lambda: search(2000, 200, coefficient=50)),
+    ("Search, whole matrix checked", "scikit-learn", lambda: search(2000, 200, as_matrix=True)),
     ("Exact conditioning, 100 by 10", "sympy.Matrix", lambda: exact_conditioning(100, 10)),
 ]
 
