@@ -188,10 +188,7 @@ def test_a_policy_that_seldom_looks_is_rejected():
 
 
 @pytest.mark.parametrize("name", ["GP", "sequential"])
-def test_memory_does_not_grow_with_the_draws(name, monkeypatch):
-    # Its one block is never touched, and would hide the peak.
-    monkeypatch.setattr("schur.montecarlo.simulation._keep_freed_memory", lambda: None)
-
+def test_memory_does_not_grow_with_the_draws(name):
     def peak(draws):
         simulation = Simulation(trial(CORE[name].true, CORE[name].setup, draws))
         tracemalloc.start()

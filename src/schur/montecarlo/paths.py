@@ -6,6 +6,7 @@ need only one matrix product. Whatever is not affine is computed replicate by re
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -17,7 +18,7 @@ from schur.montecarlo.tape import PILOT_DRAWS, Node, Step
 
 CROWDED = 32
 """With fewer replicates than this to a path, coefficients cost more than they save."""
-BATCH_ENTRIES = 2**21
+BATCH_ENTRIES = 2**20
 """The most in one array, unless even the smallest batch needs more."""
 BATCH_RANGE = (2**13, 2**16)
 
@@ -58,7 +59,8 @@ def batch_size(steps: Sequence[Step]) -> int:
     choices = [node.value.reshape(-1, PILOT_DRAWS) for node in nodes if node.kind == "choice"]
     if not choices:
         return BATCH_RANGE[0]
-    paths_each = len(set(map(bytes, np.vstack(choices).T))) / PILOT_DRAWS
+    # A new replicate opens a new path about as often as one in the pilot is alone on its path.
+    paths_each = [*Counter(map(bytes, np.vstack(choices).T)).values()].count(1) / PILOT_DRAWS
     sizes = [math.prod(n.shape) * (1 if n.degree_on_path else paths_each) for n in nodes]
     widest = max(_noise_size(steps), *sizes)
     return int(np.clip(BATCH_ENTRIES / widest, *BATCH_RANGE))

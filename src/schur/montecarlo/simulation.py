@@ -99,6 +99,7 @@ class Simulation:
 
     @np.errstate(all="ignore")
     def __init__(self, trial: Trial) -> None:
+        _keep_freed_memory()
         self._trial = trial
         recording = _record(trial)
         # Large options can outgrow float64, and negative ones fail `assume` lines. The pilot alone
@@ -119,7 +120,6 @@ class Simulation:
         steps, rng = outputs[0].tape.steps(outputs), self._trial.generator(span + 1)
         size, draws = batch_size(steps), min(SPAN, self._trial.draws - span * SPAN)
         done, total, history = 0, Tallies(), []
-        _keep_freed_memory()
         while done < draws:
             stop = min(draws, max(FIRST_BATCH, 1 << done.bit_length())) if stages else draws
             count = min(size, stop - done)
