@@ -77,7 +77,13 @@ def diagonal_matrix(values: Array) -> Matrix:
     size = len(values)
     if size * size <= DENSE_UP_TO:
         return np.diag(values)
-    return sparse.csr_array((values, np.arange(size), np.arange(size + 1)), shape=(size, size))
+    places: Array = np.arange(size + 1, dtype=index_type(size))
+    return sparse.csr_array((values, places[:-1], places), shape=(size, size))
+
+
+def index_type(largest: int) -> type:
+    """Narrow if it can be: one wide operand makes SciPy widen a copy of the other."""
+    return np.int32 if largest < 2**31 else np.int64
 
 
 def block_labels(matrix: Matrix) -> Array:
@@ -132,6 +138,7 @@ def _blockwise(matrix: Matrix, factor: Callable[[Array], Array], power: int) -> 
         block, row, column = np.nonzero(factors)
         parts.append((factors[block, row, column], rows[block, row], rows[block, column]))
     values, *places = map(np.concatenate, zip(*parts, strict=True))
+    places = [each.astype(index_type(matrix.shape[0])) for each in places]
     return compact(sparse.csr_array((values, tuple(places)), shape=matrix.shape))
 
 

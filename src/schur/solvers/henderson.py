@@ -47,6 +47,7 @@ class Henderson:
         design, residual = whitener @ Z, whitener @ residual
         self._G, self._residual_size = G, absolute(whitener) @ residual_size
         self._transposed, self._prior = compact(design.T), G.compact()
+        del whitener, design  # Fresh memory costs as much here as the arithmetic.
         self._information = compact(gram(self._transposed))
         self._labels = _labels(self._information, self._prior)
         self._root = root = np.sqrt(self._prior) if G.matrix is None else blocks.root(self._prior)
@@ -56,7 +57,7 @@ class Henderson:
 
         # One step of refinement makes the error proportional to the misfit, and not to the data.
         self._latent = inverse.times(root.T @ (self._transposed @ residual))
-        self._misfit = residual - design @ (root @ self._latent)
+        self._misfit = residual - self._transposed.T @ (root @ self._latent)
         self._score = row_products(self._transposed, self._misfit)
         self._step = inverse.times(root.T @ self._score - self._latent)
 

@@ -62,7 +62,10 @@ def _is_plain_number(value: Any) -> bool:
 def _sparse(value: Any, name: str) -> Matrix:
     if value.ndim == 1:
         return numbers(value.toarray(), name, exact=False)
-    value = sparse.csr_array(value, copy=True)
+    value = sparse.csr_array(value)
+    kind = blocks.index_type(max(value.nnz, *value.shape))
+    parts = value.data.copy(), value.indices.astype(kind), value.indptr.astype(kind)
+    value = sparse.csr_array(parts, shape=value.shape)
     value.sum_duplicates()
     value.data = numbers(value.data, f"the data of {name}", exact=False)
     value.eliminate_zeros()
