@@ -113,6 +113,13 @@ def test_a_size_is_never_guessed(line):
         parse(PREAMBLE + line)
 
 
+def test_a_free_zero_among_scalars_is_the_number():
+    assert parse("let H = [1, 0]") == parse("let H = [1, 0_(1 x 1)]")
+    assert parse("dim n\nvector w : n + 1\nlet v = [1, 0] w") == parse(
+        "dim n\nvector w : n + 1\nlet v = [1, 0_(1 x n)] w"
+    )
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -135,6 +135,7 @@ ACCEPTED = {
     "det_nonzero": _det_nonzero,
     "det_monotone": lambda w: [w.psd(w.a), w.psd(w.a)],
     "det_sign": lambda w: [w.psd(w.a)],
+    "det_tangent": lambda w: [w.psd(w.a), w.psd(w.a)],
 }
 REFUSED = {
     "combination": lambda w: [(w.unit(N), w.psd(N), w.unit(N))],
@@ -161,6 +162,7 @@ REFUSED = {
     "det_nonzero": lambda w: [w.any(N, N), left_invertible(w.symbol(ONE, ONE))],
     "det_monotone": lambda w: [w.psd(N), w.zero(N, N)],
     "det_sign": lambda w: [w.zero(N, N)],
+    "det_tangent": lambda w: [w.zero(N, N), w.psd(N)],
 }
 UNCONDITIONAL = {"definition": (), "penrose": (0,)}
 """These hold of every matrix, so what is refused is to pass them off as something more."""

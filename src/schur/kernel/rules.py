@@ -241,6 +241,13 @@ def det_monotone(smaller: Fact, gap: Fact) -> Fact:
     return psd(_det(_psd(smaller) + _psd(gap)) - _det(smaller.poly) - _det(gap.poly))
 
 
+def det_tangent(base: Fact, added: Fact) -> Fact:
+    """If `B` and `D` are semidefinite, then `det(B + D) >= det(B) (1 + tr(B^+ D))`."""
+    b, d = _psd(base), _psd(added)
+    growth = b.ring.trace(b.ring.apply("pinv", b) @ d)
+    return psd(_det(b + d) - _det(b) - _det(b) @ growth)
+
+
 ALGEBRA: dict[str, Callable[..., Fact]] = {
     rule.__name__: rule
     for rule in (
@@ -249,6 +256,6 @@ ALGEBRA: dict[str, Callable[..., Fact]] = {
         *(squares, rewrite, symmetry, vanishing, square_root, lyapunov),
         *(trace_of_zero, trace_sign, trace_bound, dimension),
         *(det_product, det_triangular, det_sylvester, det_leibniz, det_nonzero),
-        *(det_sign, det_monotone),
+        *(det_sign, det_monotone, det_tangent),
     )
 }

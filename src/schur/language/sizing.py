@@ -56,6 +56,7 @@ class Sizing:
         self._solved: dict[str | int, Form] = {}
         self._holes: dict[int, Sides] = {}
         self._only_zeros = True
+        self._among_numbers: set[int] = set()
 
     def unknown(self) -> Form:
         self._unknowns += 1
@@ -97,11 +98,12 @@ class Sizing:
         return Size(tuple(sorted(dims)), constant)
 
     def hole(self, term: Term) -> Sides:
-        """The sides of a bare `0` or `I`. With no block or `I` about, a free `0` is the number."""
+        """The sides of a bare `0` or `I`. A free `0` is the number if no block or `I` is about,
+        or if it stands in a matrix of numbers."""
         if term.kind == "zero" and id(term) not in self._holes:
             return _UNIT, _UNIT
         sides = self._holes[id(term)]
-        if self._only_zeros:
+        if self._only_zeros or id(term) in self._among_numbers:
             self.match(sides, (_UNIT, _UNIT))
         return sides
 
@@ -153,6 +155,14 @@ class Sizing:
         for row in grid:
             for entry in row:
                 self.equate(entry[0], row[0][0])
+        entries = [entry for row in term.parts for entry in row.parts]
+        zeros = {id(entry) for entry in entries if entry.kind == "zero" and entry.value is None}
+        sides = (pair for row in grid for pair in row)
+        others = [
+            pair for pair, entry in zip(sides, entries, strict=True) if id(entry) not in zeros
+        ]
+        if others and all(pair == (_UNIT, _UNIT) for pair in others):
+            self._among_numbers |= zeros
         width = sum_of(columns for _, columns in grid[0])
         for row in grid:
             self.equate(sum_of(columns for _, columns in row), width)

@@ -154,6 +154,8 @@ class Advisor:
             self.known.failed.clear()
         if entry.fact.kind == "psd":
             self.known.learn_psd(lemma, given=entry.reason in ASSUMED)
+            if entry.reason == "claim":
+                self.known.claims.append(self.known.derived[-1])
         elif entry.reason in ("observed", "covariance"):
             self.view.almost_sure += ((entry, lemma),)
         elif entry.reason == "invariant" and entry.arguments:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import combinations, product
 
 from schur.kernel.ring import Poly
@@ -9,6 +10,7 @@ from schur.prover.ideal import char_of
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, negate
 from schur.prover.nullspace import vanishing_trace
+from schur.tree import Size
 
 COMPLETION_STEPS = 6_000
 
@@ -36,22 +38,31 @@ def by_counting(known: Knowledge, goal: Poly) -> Lemma | None:
 
 def by_complements(known: Knowledge, goal: Poly) -> Lemma | None:
     """`G = 0`, because short words annihilate it whose rows span the space."""
-    ring = known.ring
     for oriented in (goal, goal.T):
-        side = oriented.shape[0]
-        tall = [m for _, m in known.left_inverses() if m.shape[0] == side]
-        for u, w in combinations(tall, 2):
-            if u.shape[1].plus(w.shape[1]) != side or not known.by_reduction(u.T @ w):
-                continue
-            rest = ring.identity(side) - u @ ring.apply("pinv", u) - w @ ring.apply("pinv", w)
-            local = known.fork()
-            local.analyse(rest, NORMAL)
-            local.complete(COMPLETION_STEPS // 4)
-            if fills := by_counting(local, rest):
-                lemma = _annihilated(local, oriented, (u, w), fills)
-                if lemma:
-                    return lemma if oriented is goal else lemma.T
+        for local, ranges, fills in complementary_ranges(known, oriented.shape[0]):
+            if lemma := _annihilated(local, oriented, ranges, fills):
+                return lemma if oriented is goal else lemma.T
     return None
+
+
+def complementary_ranges(
+    known: Knowledge, side: Size
+) -> Iterator[tuple[Knowledge, tuple[Poly, Poly], Lemma]]:
+    """Each `U` and `W` with `I - U U^+ - W W^+ = 0`, in a fork that knows their pseudo-inverses."""
+    ring = known.ring
+    given = "".join(char for equation in known.equations for char in equation.letters)
+    letters = map(ring.letter, dict.fromkeys(given + ring.flip(given)))
+    named = (m for m in letters if ring.letters[char_of(m)].kind == "symbol")
+    candidates = dict.fromkeys([*(m for _, m in known.left_inverses()), *named])
+    for u, w in combinations((m for m in candidates if m.shape[0] == side), 2):
+        if u.shape[1].plus(w.shape[1]) != side or not known.by_reduction(u.T @ w):
+            continue
+        rest = ring.identity(side) - u @ ring.apply("pinv", u) - w @ ring.apply("pinv", w)
+        local = known.fork()
+        local.analyse(rest, NORMAL)
+        local.complete(COMPLETION_STEPS // 4)
+        if fills := by_counting(local, rest):
+            yield local, (u, w), fills
 
 
 def _annihilated(

@@ -11,6 +11,7 @@ from schur.prover.commuting import product_of, without_divisors
 from schur.prover.determinants import eliminate_block
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, by, congruence, shift, sum_psd
+from schur.prover.middles import trace_of_square
 from schur.prover.reductions import peel
 from schur.tree import ONE, SCALAR, Size
 
@@ -28,6 +29,8 @@ def order_determinants(known: Knowledge, goal: Poly) -> None:
             for low, high in permutations((matrix, other)) if other.shape == matrix.shape else ():
                 gap = low != high and known.prove_psd(high - low, QUICK)
                 if gap and (smaller := known.prove_psd(low, NORMAL)):
+                    if known.letters_below(goal, "trace") and known.invert(low, QUICK):
+                        known.learn_psd(by("det_tangent", smaller, gap), given=True)
                     known.learn_psd(_monotone(smaller, gap), given=True)
                     if high - low in own or known.inverse_of(high - low):
                         known.learn_psd(by("det_monotone", smaller, gap), given=True)
@@ -35,6 +38,17 @@ def order_determinants(known: Knowledge, goal: Poly) -> None:
 
 def _monotone(smaller: Lemma, gap: Lemma) -> Lemma:
     return sum_psd(by("det_monotone", smaller, gap), by("det_sign", gap))
+
+
+def _strictly_monotone(known: Knowledge, smaller: Lemma, gap: Lemma) -> Lemma:
+    """The same bound, as a sum whose terms tell when the two are equal."""
+    inverse = known.inverse_of(smaller.poly)
+    outer = inverse and not inverse.letter.is_scalar and known.prove_psd(inverse.letter, QUICK)
+    if not outer:
+        return _monotone(smaller, gap)
+    growth = trace_of_square(known, gap, known.ring.identity(gap.poly.side), outer)
+    slope = congruence(growth, known.ring.identity(ONE), by("det_sign", smaller))
+    return sum_psd(by("det_tangent", smaller, gap), slope)
 
 
 def _arguments(known: Knowledge, chars: str | list[str]) -> list[Poly]:
@@ -58,7 +72,7 @@ def by_common_factor(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
                 and (gap := known.prove_psd(high - low, effort))
                 and (least := known.prove_psd(low, NORMAL))
             ):
-                total = congruence(_monotone(least, gap), ring.identity(ONE), sign)
+                total = congruence(_strictly_monotone(known, least, gap), ring.identity(ONE), sign)
                 if equation := known.prove_zero(goal - total.poly, NORMAL):
                     return shift(total, equation)
     return None

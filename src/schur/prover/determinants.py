@@ -162,6 +162,17 @@ class _Search:
                 self.factor(matrix, identity - shear, sheared @ (identity + shear))
                 self.factor(sheared @ (identity + shear), sheared, identity + shear)
 
+    def swap(self, matrix: Poly, top: Poly, bottom: Poly) -> None:
+        """Exchanges the block columns, by three shears, to bring a unit block to the diagonal."""
+        identity = self.ring.identity(matrix.side)
+        (_, b), (c, _) = _quarters(matrix, top, bottom)
+        if matrix in self.asked and {("", "")} in (b.terms.keys(), c.terms.keys()):
+            upper, lower = identity + top @ bottom.T, identity - bottom @ top.T
+            for shear in (upper, lower, upper):
+                self.factor(matrix @ shear, matrix, shear)
+                matrix = matrix @ shear
+            self.visit(matrix)
+
     def pivot(self, matrix: Poly) -> None:
         """Block elimination on the first block, and on the last."""
         ring, parts = self.ring, self.known.ideal.partitions[matrix.side]
@@ -177,6 +188,7 @@ class _Search:
             self.combine_blocks(matrix, top, bottom)
             if sizes[0] == sizes[1]:
                 self.shear(matrix, top, bottom)
+                self.swap(matrix, top, bottom)
             for corner, leading in self.usable_corners(matrix, a, d):
                 if complement := eliminate_block(self.known, matrix, sizes, leading):
                     self.visit(corner, complement)

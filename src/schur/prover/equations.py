@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice, product
 
-from schur.kernel.ring import Poly, Terms
+from schur.kernel.ring import Poly
 from schur.prover.complements import by_complements, by_counting
 from schur.prover.determinants import relate_determinants
+from schur.prover.factors import cofactors
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, negate, sum_psd
@@ -139,23 +140,12 @@ def _unique(m: Poly, x: Poly, n: Poly, e: list[Lemma]) -> Lemma:
 
 def _commute_inverses(known: Knowledge) -> None:
     """Where a rule factors as `L R = I` with both square, adds `R L = I`."""
-    ring = known.ring
     for rule in list(known.ideal.rules.values()):
         poly, (scalars, lead) = rule.lemma.poly, rule.lead
         if scalars or poly.shape[0] != poly.shape[1] or rule.eliminates:
             continue
-        for cut in range(1, len(lead)):
-            start, end = lead[:cut], lead[cut:]
-            if ring.letters[end[0]].shape[0] != poly.side:
-                continue
-            terms = poly.terms.items()
-            lefts: Terms = {(s, w[: -len(end)]): c for (s, w), c in terms if w.endswith(end)}
-            rights: Terms = {(s, w[cut:]): c for (s, w), c in terms if w.startswith(start)}
-            for left, right in (
-                (Poly(ring, poly.shape, lefts), Poly(ring, poly.shape, rights)),
-                (Poly(ring, poly.shape, lefts), ring.word(end)),
-                (ring.word(start), Poly(ring, poly.shape, rights)),
-            ):
+        for start, end, lefts, rights in cofactors(poly, lead):
+            for left, right in ((lefts, rights), (lefts, end), (start, rights)):
                 rest = (left @ right - poly).terms
                 if rest.keys() == {("", "")}:
                     scale = ratio(1, rest["", ""])
@@ -216,7 +206,7 @@ def _extensions(known: Knowledge, half: Poly) -> list[Poly]:
 
 
 def _vanishing_hypotheses(known: Knowledge) -> Iterator[Lemma]:
-    """A semidefinite matrix that is assumed to be zero, or to be at most zero."""
+    """A semidefinite matrix that is assumed to be zero, to be at most zero or to have no trace."""
     ring = known.ring
     given = [e for e in known.other_equations() if e.poly.shape[0] == e.poly.shape[1]]
     bounds = [
@@ -225,3 +215,9 @@ def _vanishing_hypotheses(known: Knowledge) -> Iterator[Lemma]:
     for bound in (*bounds, *(h for h in known.hypotheses if not char_of(h.poly))):
         if lemma := known.prove_psd(-bound.poly, QUICK):
             yield from vanishing(known, lemma, ring.identity(bound.poly.side), bound)
+    for given_sum in (h for h in known.hypotheses if len(h.poly.terms) > 1):
+        if given_sum.poly.shape != SCALAR and (
+            none := known.by_reduction(ring.trace(given_sum.poly))
+        ):
+            opposite = nonnegative_zero(negate(none))
+            yield from vanishing(known, by("trace_sign", given_sum), ring.number(1), opposite)

@@ -2,24 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import reduce
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
 from operator import mul
 
 from schur.kernel.ring import Coefficient, Poly
-from schur.prover.halves import Families, Family
-from schur.prover.knowledge import Knowledge
+from schur.prover.halves import Families, Family, Halves
+from schur.prover.knowledge import DEEP, QUICK, Knowledge
 from schur.prover.lemma import Lemma, Square, by, congruence, shift
 from schur.prover.linear import Span, Vector, as_squares
 from schur.prover.middles import trace_of_square
 from schur.tree import ONE, SCALAR
 
+FREE_WEIGHTS = (0, 12, 120)
 MAX_CELLS = 900
 MAX_CELLS_TO_VARY = 60
 MAX_FACES = 4
 Cell = tuple[int, int, int]
 """A family, and two of its halves."""
 Basis = list[tuple[Family, list[Poly]]]
+
+
+def as_sum_of_squares(
+    known: Knowledge, goal: Poly, reduced: bool, effort: int = QUICK
+) -> Lemma | None:
+    """From ever larger families of squares."""
+    sources = [goal, known.ideal.reduce(goal)[0]] if reduced else [goal]
+    halves, size = Halves(known, goal, reduced), -1
+    stages: list[Callable[[], None]] = [partial(halves.read, source) for source in sources]
+    stages += [halves.read_leftovers, halves.read_literal_sizes]
+    if effort == DEEP:
+        stages += [halves.expand_inverses, partial(halves.enrich, *sources), halves.widen]
+    for grow in stages:
+        grow()
+        before, size = size, sum(map(len, halves.families.values()))
+        if size != before and (
+            lemma := sum_of_squares(known, goal, halves.families, reduced, FREE_WEIGHTS[effort])
+        ):
+            return lemma
+    return None
 
 
 def sum_of_squares(

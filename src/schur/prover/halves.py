@@ -7,7 +7,7 @@ candidate for a term of `W`. A trace is read in the same way, round its cycle.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, permutations
 from typing import NamedTuple
 
 from schur.kernel.ring import Coefficient, Poly, word_of
@@ -117,6 +117,14 @@ class Halves:
                 elif letter.kind == "dimension":
                     self._read_word(rest._replace(side=Size((letter.argument,))))
 
+    def read_literal_sizes(self) -> None:
+        """The trace of the identity of a literal size is a number, which hides that it is one."""
+        sides = {family.shape[1] for family in self.families if family.traced}
+        for side in sorted(side for side in sides if not side.dims):
+            for scalars, word in self.goal.terms:
+                if not word:
+                    self._read_word(_Term(0, scalars, word, side, traced=True))
+
     def _read_cycle(self, term: _Term, cycle: str) -> None:
         """Opposite the middle there may be a second semidefinite letter."""
         for start in range(len(cycle)):
@@ -139,6 +147,8 @@ class Halves:
             if not inner:
                 opened = half.shape[0] == ONE and self._read_scalars(term, depth)
                 self._offer(term, None, half, opened)
+            if self.reduced and self._is_projector(inner):
+                self._offer(term, None, self.ring.word(inner) @ half)
             may_weigh = len(inner) == 1 and (term.sign >= 0 or self._scalar_patterns)
             if may_weigh and (middle := letter_psd(self.known, inner)):
                 self._offer(term, *self._through_inverse(middle, half))
@@ -150,6 +160,12 @@ class Halves:
                     self._offer(left, pattern.middle, w)
             if inner[:1] != self.known.mirror(inner[-1:]):
                 return
+
+    def _is_projector(self, word: str) -> bool:
+        """`M M^+` or `M^+ M`, which is its own square."""
+        pairs = permutations(word) if len(word) == 2 else ()
+        letters = ((self.ring.letters[x], self.ring.letter(m)) for x, m in pairs)
+        return any(x.kind == "pinv" and x.argument == m for x, m in letters)
 
     def _read_scalars(self, term: _Term, depth: int) -> bool:
         """Where the middle is 1 wide, a 1 x 1 word among the scalars may stand in it.

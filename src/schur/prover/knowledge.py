@@ -71,6 +71,8 @@ class Knowledge(ABC):
         """The semidefinite matrices that were given, of which the others are built."""
         self.derived: list[Lemma] = []
         """Covariances and proved claims: useful where one appears whole."""
+        self.claims: list[Lemma] = []
+        """Those of `derived` that the file claims, which a later claim may be meant to combine."""
         self.inverses: dict[str, Inverse] = {}
         self.names: dict[str, Lemma] = {}
         """The definition of each letter that stands for a `let`."""

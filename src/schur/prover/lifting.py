@@ -64,23 +64,14 @@ def lower_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     return None
 
 
-def lower_bound_of_forms(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
-    """The same for a scalar, with its quadratic forms written as words again."""
-    if goal.shape != SCALAR or not effort:
-        return None
-    opened = _as_words(goal)
-    lemma = lower_bound(known, opened, effort) if opened != goal else None
-    return lemma and shift(lemma, by("one_by_one", goal - opened))
-
-
 def prove_forms(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     """A scalar is nonnegative. It is tried with its quadratic forms as words, which show more."""
-    opened = _as_words(goal)
+    opened = as_words(goal)
     lemma = known.prove_psd(opened, effort)
     return lemma and shift(lemma, by("one_by_one", goal - opened))
 
 
-def _as_words(goal: Poly) -> Poly:
+def as_words(goal: Poly) -> Poly:
     ring, parts = goal.ring, []
     for (scalars, word), coefficient in goal.terms.items():
         forms = [c for c in scalars if ring.letters[c].kind == "trace"]

@@ -11,8 +11,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from schur.kernel.ring import Poly, word_of
+from schur.prover.ideal import char_of
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, congruence, negate, shift, sum_psd
+from schur.prover.lifting import as_words, inverse_squares
 from schur.tree import ONE, SCALAR
 
 MAX_PIVOTS = 3
@@ -49,7 +51,7 @@ def complements_of_hypotheses(known: Knowledge) -> Iterator[Lemma]:
         blocks = known.ideal.embeddings(lemma.poly.side)
         for pivot, other in (blocks, blocks[::-1]) if len(blocks) == 2 else ():
             d, b = pivot.T @ lemma.poly @ pivot, pivot.T @ lemma.poly @ other
-            if not (d.terms and b.terms and known.invert(_as_number(d), QUICK)):
+            if not (b.terms and _is_invertible(known, d)):
                 continue
             shifted = _reciprocal(known, d) @ b
             square = congruence(lemma, other - pivot @ shifted)
@@ -58,15 +60,55 @@ def complements_of_hypotheses(known: Knowledge) -> Iterator[Lemma]:
                 yield shift(square, negate(equation))
 
 
-def _as_number(matrix: Poly) -> Poly:
-    """The `c` of `c I`, or else the matrix."""
-    is_multiple = not any(word for _, word in matrix.terms)
-    return Poly(matrix.ring, SCALAR, matrix.terms) if is_multiple else matrix
+def duals_of_hypotheses(known: Knowledge) -> Iterator[Lemma]:
+    """`C >= B' X B` gives `X^-1 >= B C^-1 B'`: they are the two complements of one matrix."""
+    for lemma in list(known.hypotheses):
+        opened = as_words(lemma.poly) if lemma.poly.shape == SCALAR else lemma.poly
+        for b, x in islice(_subtracted_squares(known, opened), 1):
+            c = opened + b.T @ x @ b
+            middle = known.prove_psd(x, QUICK)
+            is_regular = char_of(x) in known.inverses or _is_invertible(known, x)
+            if not (middle and is_regular and _is_invertible(known, c)):
+                continue
+            m = _reciprocal(known, x)
+            v = _reciprocal(known, c) @ b.T
+            total = sum_psd(congruence(lemma, v), congruence(middle, m - b @ v))
+            if equation := known.prove_zero(m - b @ v - total.poly, QUICK):
+                yield shift(total, equation)
+
+
+def _subtracted_squares(known: Knowledge, poly: Poly) -> Iterator[tuple[Poly, Poly]]:
+    """Each `B` and `X` for which it has `-B' X B`, where `X` is one letter or the identity."""
+    ring = known.ring
+    for found in inverse_squares(known, -poly):
+        if found.weight == ring.number(1) and not found.x.is_scalar:
+            yield found.b, found.x
+    for (scalars, word), coefficient in poly.terms.items():
+        half = len(word) // 2
+        if coefficient == -1 and half and not scalars and word == known.mirror(word):
+            b = ring.word(word[-half:])
+            yield b, ring.word(word[half:-half], b.shape[0])
+
+
+def _apart(matrix: Poly) -> tuple[Poly, Poly]:
+    """`c` and `W`, if it is a multiple of one word; otherwise 1 and the matrix."""
+    ring = matrix.ring
+    if len({word for _, word in matrix.terms}) != 1 or matrix.shape == SCALAR:
+        return ring.number(1), matrix
+    weight = Poly(ring, SCALAR, {(scalars, ""): c for (scalars, _), c in matrix.terms.items()})
+    return weight, ring.word(word_of(matrix), matrix.side)
+
+
+def _is_invertible(known: Knowledge, matrix: Poly) -> bool:
+    return all(known.invert(factor, QUICK) for factor in _apart(matrix))
 
 
 def _reciprocal(known: Knowledge, matrix: Poly) -> Poly:
-    inverse = known.ring.apply("pinv", _as_number(matrix))
-    return known.ring.identity(matrix.side) * inverse if inverse.is_scalar else inverse
+    """Its pseudo-inverse, with a scalar factor taken out."""
+    weight, rest = _apart(matrix)
+    own = known.inverses.get(char_of(rest))
+    inverse = own.matrix if own else known.ring.apply("pinv", rest)
+    return inverse * known.ring.apply("pinv", weight)
 
 
 def _quadratics(known: Knowledge, goal: Poly) -> list[_Quadratic]:
@@ -80,7 +122,7 @@ def _quadratics(known: Knowledge, goal: Poly) -> list[_Quadratic]:
     else:
         found = [_in_end(goal, char) for char in sorted({w[-1] for _, w in goal.terms if w})]
     useful = (q for q in found if q and q.d.terms and (q.b.terms or goal.shape == SCALAR))
-    return sorted(useful, key=lambda q: (len(_as_number(q.d).letters), len(q.d.terms)))
+    return sorted(useful, key=lambda q: (len(_apart(q.d)[1].letters), len(q.d.terms)))
 
 
 def _forms(poly: Poly, chars: str | list[str]) -> list[str]:

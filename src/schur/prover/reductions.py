@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from schur.kernel.ring import Poly, Terms
-from schur.kernel.rules import psd
+from schur.kernel.rules import psd, zero
 from schur.prover.ideal import char_of, divided
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, negate, shift, sum_psd
@@ -12,6 +12,13 @@ from schur.prover.middles import letter_psd
 from schur.prover.nullspace import nonnegative_zero
 from schur.prover.rewriting import Rewriter
 from schur.tree import SCALAR
+
+
+def as_zero(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """An inequality that the examples show to be an equation."""
+    is_likely = known.examples.support(zero(goal))
+    equation = known.prove_zero(goal, effort) if is_likely else None
+    return equation and nonnegative_zero(equation)
 
 
 def in_normal_form(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
@@ -74,39 +81,41 @@ def by_inverting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     """`M^-1 - N^-1 >= 0` because `N - M >= 0`."""
     signed = {c: known.inverses.get(s + word) for (s, word), c in goal.terms.items()}
     low, high = signed.get(1), signed.get(-1)
-    if not (low and high and goal == low.letter - high.letter):
+    if not (low and high and goal == low.as_matrix(goal.side) - high.as_matrix(goal.side)):
         return None
-    gap = known.prove_psd(high.matrix - low.matrix, effort)
-    least = gap and known.prove_psd(low.matrix, NORMAL)
+    identity = known.ring.identity(goal.side)
+    m, n = (identity * i.matrix if i.letter.is_scalar else i.matrix for i in (low, high))
+    gap = known.prove_psd(n - m, effort)
+    least = gap and known.prove_psd(m, NORMAL)
     if not (gap and least):
         return None
-    total = sum_psd(congruence(gap, high.letter), congruence(least, goal))
+    total = sum_psd(congruence(gap, high.as_matrix(goal.side)), congruence(least, goal))
     equation = known.prove_zero(goal - total.poly, NORMAL)
     return equation and shift(total, equation)
 
 
 def at_the_ends(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
-    """What is affine in a scalar between two numbers is semidefinite if it is so at both."""
-    ring = known.ring
+    """What is concave in a scalar between two bounds is semidefinite if it is so at both."""
+    ring, identity = known.ring, known.ring.identity(goal.side)
     for char in goal.letters:
-        slope = divided(goal, char)
-        if ring.letters[char].kind != "symbol" or not slope.terms:
-            continue
-        fixed = goal - slope * ring.letter(char)
-        ends = {
+        bounds = {
             h.poly.terms.get((char, "")): h
             for h in known.hypotheses
-            if h.poly.is_scalar and h.poly.letters == [char] and divided(h.poly, char).letters == []
+            if h.poly.is_scalar and h.poly.terms.keys() <= {(char, ""), ("", "")}
         }
-        lower, upper = ends.get(1), ends.get(-1)
-        if not (lower and upper) or char in slope.letters:
+        lower, upper, bend = bounds.get(1), bounds.get(-1), divided(divided(goal, char), char)
+        if not (lower and upper) or char in bend.letters:
             continue
         least, most = -lower.poly.terms.get(("", ""), 0), upper.poly.terms.get(("", ""), 0)
-        first = least < most and known.prove_psd(fixed + slope * least, effort)
+        line = goal + bend * lower.poly * upper.poly
+        slope = divided(line, char)
+        fixed = line - slope * ring.letter(char)
+        concave = least < most and known.prove_psd(-bend, effort)
+        first = concave and known.prove_psd(fixed + slope * least, effort)
         if first and (last := known.prove_psd(fixed + slope * most, effort)):
-            weight, identity = ratio(1, most - least), ring.identity(goal.side)
-            parts = ((weight, (upper,), first, identity), (weight, (lower,), last, identity))
-            return by("squares", *parts)
+            weight = ratio(1, most - least)
+            ends = ((weight, (upper,), first, identity), (weight, (lower,), last, identity))
+            return by("squares", *ends, (1, (lower, upper), concave, identity))
     return None
 
 

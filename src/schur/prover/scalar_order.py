@@ -97,7 +97,10 @@ def by_trace_bound(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     )
     sums = [h for h in known.hypotheses if len(h.poly.terms) > 1 and h.poly.shape != SCALAR]
     bounded = [h for h in sums if traces.keys() & set(ring.trace(h.poly).letters)]
-    for word in (word_of(ring.letters[char].argument) for char in traces) if not bounded else ():
+    has_sums = bool(bounded)
+    for word in (word_of(ring.letters[char].argument) for char in traces):
+        if has_sums and word[1:]:
+            continue
         turns = (ring.word(word[i:] + word[:i]) for i in range(len(word)))
         bounded += filter(None, (known.prove_psd(t, QUICK) for t in turns if t.shape != SCALAR))
     subtracted = {m: -c for m, c in goal.terms.items() if m[1]}

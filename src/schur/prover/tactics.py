@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from schur.kernel.ring import Poly
 from schur.kernel.rules import Fact, left_invertible
 from schur.prover import equations, order
+from schur.prover.complements import complementary_ranges
+from schur.prover.factors import factorings
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import DEEP, NORMAL, QUICK, Inverse, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, trivial
@@ -94,7 +97,12 @@ class Prover(Knowledge):
                 self.analyse(matrix, NORMAL)
             lemma = left_inverse(self, matrix, level)
             if not lemma and matrix.shape[0] == matrix.shape[1] and not matrix.is_scalar:
-                lemma = self._by_transpose(matrix, level) or self._by_determinant(matrix, level)
+                lemma = (
+                    self._by_transpose(matrix, level)
+                    or self._by_factors(matrix, level)
+                    or self._by_determinant(matrix, level)
+                    or self._by_complements(matrix, level)
+                )
             if lemma:
                 self.learn_zero(lemma)
                 return lemma
@@ -103,6 +111,29 @@ class Prover(Knowledge):
     def _by_transpose(self, matrix: Poly, effort: int) -> Lemma | None:
         lemma = left_inverse(self, matrix.T, effort) if matrix != matrix.T else None
         return lemma and self.learn_inverse(matrix.T, lemma).right.T
+
+    def _by_factors(self, matrix: Poly, effort: int) -> Lemma | None:
+        for factors in factorings(matrix) if effort and len(matrix.terms) > 1 else ():
+            inverses = list(takewhile(bool, (self.invert(f, effort) for f in factors)))
+            if len(inverses) < len(factors):
+                continue
+            product = self.ring.identity(matrix.side)
+            for inverse in filter(None, inverses):
+                product = inverse.as_matrix(matrix.side) @ product
+            if unit := self.prove_zero(product @ matrix - self.ring.identity(matrix.side), NORMAL):
+                null = left_invertible(matrix).poly
+                return combine((product, by("penrose", matrix, 0), 1), (-1, unit, null))
+        return None
+
+    def _by_complements(self, matrix: Poly, effort: int) -> Lemma | None:
+        """What annihilates one of two complementary ranges lies in the other."""
+        sides = dict.fromkeys(self.ring.letters[char].shape[0] for char in matrix.letters)
+        for side in sides if effort and self.depth == 1 else ():
+            for local, _, fills in complementary_ranges(self, side):
+                local.ideal.add(fills)
+                if lemma := left_inverse(local, matrix, effort):
+                    return lemma
+        return None
 
     def _by_determinant(self, matrix: Poly, effort: int) -> Lemma | None:
         if not (effort and (self.given_determinants() or self._may_be_given_by_entries(matrix))):

@@ -1,0 +1,35 @@
+"""Factors of a square matrix that has been multiplied out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from schur.kernel.ring import Poly, Terms
+from schur.prover.ideal import divided
+from schur.prover.linear import ratio
+
+
+def cofactors(poly: Poly, lead: str) -> Iterator[tuple[Poly, Poly, Poly, Poly]]:
+    """For each cut of `lead` into square words: those, what precedes the second and what follows
+    the first. If `poly` is a product whose factors lead with the two words, the last are they."""
+    ring, terms = poly.ring, poly.terms.items()
+    for cut in range(1, len(lead)):
+        start, end = lead[:cut], lead[cut:]
+        if ring.letters[end[0]].shape[0] == poly.side:
+            lefts: Terms = {(s, w[: -len(end)]): c for (s, w), c in terms if w.endswith(end)}
+            rights: Terms = {(s, w[cut:]): c for (s, w), c in terms if w.startswith(start)}
+            left, right = Poly(ring, poly.shape, lefts), Poly(ring, poly.shape, rights)
+            yield ring.word(start), ring.word(end), left, right
+
+
+def factorings(matrix: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:
+    """A scalar and two matrices whose product it is."""
+    ring = matrix.ring
+    (scalars, lead), coefficient = max(matrix.terms.items(), key=lambda term: len(term[0][1]))
+    rest = matrix * ratio(1, coefficient)
+    for char in scalars:
+        rest = divided(rest, char)
+    scalar = ring.scalar(scalars, coefficient)
+    for *_, left, right in cofactors(rest, lead):
+        if left @ right * scalar == matrix:
+            yield scalar, left, right
