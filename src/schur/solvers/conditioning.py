@@ -27,6 +27,8 @@ TOLERANCE = 2.5e-7
 """The largest estimated error that is accepted, relative to the posterior scale."""
 PROBES = 8
 TINY = 5e-324
+UNDERFLOW = 1e-280
+"""Below this variance, products may lose digits to underflow."""
 BITS = (256, 1536, 6144)
 SMALL_WORK = 30_000
 MAX_WORK = 1_200_000_000
@@ -90,6 +92,11 @@ def squares(rows: Array) -> Array:
     return np.einsum("ij,ij->i", rows, rows)
 
 
+def _underflows(scale: Array, precision: float) -> bool:
+    """Whether the observed covariance loses more to underflow than the estimates allow for."""
+    return scale.min() ** 2 * precision < len(scale) * TINY
+
+
 def escalate(model: Model, observations: int, targets: int, name: str) -> Solution:
     """Solves what float64 could not. `name` is what users call the observed covariance."""
     solution = None
@@ -115,6 +122,8 @@ def by_whitening(
 
     `drift` bounds that of a whitened column's squared length, beyond ordinary rounding.
     """
+    if _underflows(scale, EPS):
+        return None
     sides = np.empty((len(scale), 1 + PROBES + joint.cross.shape[1]), order="F")
     np.concatenate([joint.residual, probes(len(scale)) * scale[:, None], joint.cross], 1, sides)
     sides = whiten(sides)
@@ -153,6 +162,8 @@ def in_double_double(joint: Joint) -> Solution | None:
     Only the last term needs a solve in float64, and it is of second order in `E`.
     """
     scale = np.sqrt(joint.observed.high.diagonal()) if joint.scale is None else joint.scale
+    if _underflows(scale, PRODUCT_ERROR):
+        return None
     unit = 1 / power_of_two(scale)[:, None]
     observed = joint.observed * unit * unit.T
     factor, failed = dpotrf(observed.high, lower=1, clean=0)

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from schur.solvers import blocks
 from schur.solvers.blocks import absolute, compact
-from schur.solvers.conditioning import TOLERANCE, Solution, probes, rounding, squares
+from schur.solvers.conditioning import TOLERANCE, UNDERFLOW, Solution, probes, rounding, squares
 from schur.solvers.elimination import Inverse
 from schur.solvers.inputs import Covariance
 from schur.solvers.law import Array, Index, Matrix
@@ -21,7 +21,6 @@ from schur.solvers.sums import SHORT, gram, row_products
 FIRST_ORDER = 1e-4
 """The squared relative change in a matrix up to which first-order estimates are believed."""
 NEGLIGIBLE = 1e-10
-UNDERFLOW = 1e-280
 
 
 class _Error(NamedTuple):

@@ -13,6 +13,7 @@ from scipy.linalg.blas import ddot
 from scipy.linalg.lapack import dpotrf
 
 from schur.solvers import blocks
+from schur.solvers.conditioning import TINY, UNDERFLOW
 from schur.solvers.law import Array, Index, InputError, Matrix
 from schur.solvers.precise import floats, fractions, is_semidefinite, rationals
 from schur.solvers.thin import thin_root
@@ -182,7 +183,7 @@ def symmetric(matrix: Matrix, name: str, rounding: float) -> Matrix:
     rows, columns = (matrix != matrix.T).nonzero()
     scale = np.sqrt(abs(floats(matrix.diagonal())))
     gaps = abs(floats(matrix[rows, columns] - matrix[columns, rows]))
-    excess = gaps - rounding * len(scale) * scale[rows] * scale[columns]
+    excess = gaps - len(scale) * (rounding * scale[rows] * scale[columns] + TINY * bool(rounding))
     if (excess >= 0).any():
         i, j = rows[excess.argmax()], columns[excess.argmax()]
         raise InputError(
@@ -222,14 +223,28 @@ def semidefinite(matrix: Matrix, rounding: float) -> bool:
     return True
 
 
+def magnified(variances: Array, rounding: float) -> tuple[Array, Array]:
+    """Factors for the variables that keep them from underflow, and each variance's slack then.
+
+    A subnormal entry is rounded to a multiple of `TINY`, and not relative to its size.
+    """
+    unit = np.where(variances < UNDERFLOW, 2.0**200, 1.0)
+    return unit, len(unit) * (rounding * (variances * unit**2) + TINY * unit**2)
+
+
 def factorises(matrix: Array, rounding: float) -> bool:
     """`semidefinite`, for a dense matrix, by Cholesky factorisation."""
     scratch = np.array(matrix, dtype=float, order="C")
     diagonal = scratch.ravel()[:: len(scratch) + 1]
-    if np.count_nonzero(diagonal) < len(diagonal):
-        if scratch[diagonal == 0].any():
-            return False
-        diagonal[diagonal == 0] = 1.0
-    diagonal *= 1 + rounding * len(scratch)
+    if (least := diagonal[diagonal.argmin()]) < 0:
+        return False
+    if least < UNDERFLOW:
+        unit, slack = magnified(diagonal, rounding)
+        with np.errstate(over="ignore"):
+            scratch *= unit
+            scratch *= unit[:, None]
+        diagonal += slack
+    else:
+        diagonal *= 1 + rounding * len(scratch)
     factor, failed = dpotrf(scratch.T, lower=1, clean=0, overwrite_a=1)
     return not failed and isfinite(factor[-1, -1])

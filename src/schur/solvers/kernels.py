@@ -9,7 +9,7 @@ from scipy.linalg.blas import dgemm, dtrsm
 from scipy.linalg.lapack import dpotrf
 
 from schur.solvers import blocks, inputs
-from schur.solvers.conditioning import TINY, squares
+from schur.solvers.conditioning import squares
 from schur.solvers.law import Array, Index, InputError
 from schur.solvers.low_rank import clear_pivots
 from schur.solvers.precise import floats
@@ -109,9 +109,12 @@ class SlackFactor:
 
     def extend(self, rows: Array, sites: list[int], rounding: float) -> None:
         """Raises unless all the sites so far and any one other have a semidefinite covariance."""
-        variances, count = self._variances, len(self.sites)
-        slack = np.where(variances > 0, variances * rounding * len(variances), TINY)
+        unit, slack = inputs.magnified(self._variances, rounding)
+        variances, count = self._variances * unit**2, len(self.sites)
         earlier = self._rows[:count]
+        if unit.max() > 1:
+            with np.errstate(over="ignore"):
+                rows = rows * unit * unit[sites, None]
         rows = dgemm(-1.0, earlier.T, earlier[:, sites], 1.0, rows.T).T if count else rows.copy()
         rows[np.arange(len(rows)), sites] += slack[sites]
         factor, failed = dpotrf(rows[:, sites], lower=1)
