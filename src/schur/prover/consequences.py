@@ -10,6 +10,7 @@ from schur.prover.halves import Family
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import DEEP, QUICK, Knowledge
 from schur.prover.lemma import Lemma, by, combine, congruence, negate, shift
+from schur.prover.lifting import lift
 from schur.prover.middles import letter_psd, trace_of_square
 from schur.prover.pivoting import complements_of_hypotheses, duals_of_hypotheses
 from schur.tree import SCALAR
@@ -54,7 +55,11 @@ def _with_more(known: Knowledge, goal: Poly, effort: int, found: list[Lemma]) ->
         return None
     local = known.fork()
     local.hypotheses += found
-    return already_known(local, goal) or as_sum_of_squares(local, goal, True, effort)
+    if lemma := already_known(local, goal) or as_sum_of_squares(local, goal, True, effort):
+        return lemma
+    lifted, link = lift(local, goal)
+    lemma = link and as_sum_of_squares(local, lifted, True, effort)
+    return lemma and link and shift(lemma, link)
 
 
 def by_chaining(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
@@ -83,7 +88,10 @@ def by_duals(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     if known.depth > 2:
         return None
     local = known.fork()
-    return _with_more(local, goal, effort, list(duals_of_hypotheses(local)))
+    duals = dict(duals_of_hypotheses(local))
+    # A scalar would multiply every square, and its dual says as much.
+    local.hypotheses = [h for h in local.hypotheses if not (h in duals and h.poly.is_scalar)]
+    return _with_more(local, goal, effort, list(duals.values()))
 
 
 def by_minors(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:

@@ -10,6 +10,7 @@ from itertools import product
 
 from schur.kernel.ring import Poly, Terms, word_of
 from schur.kernel.rules import MAX_LEIBNIZ_SIZE, zero
+from schur.prover.factors import after
 from schur.prover.ideal import char_of, divided
 from schur.prover.knowledge import NORMAL, QUICK, Inverse, Knowledge
 from schur.prover.lemma import Lemma, by
@@ -218,7 +219,7 @@ class _Search:
         for length in range(1, len(word) + 1):
             start = ring.word(word[:length])
             if start.shape == matrix.shape and start != matrix:
-                if rest := _after(matrix, start):
+                if rest := after(matrix, start):
                     self.factor(matrix, start, rest)
                 break
         for char in dict.fromkeys(scalars):
@@ -238,7 +239,7 @@ class _Search:
             return
         self.rotate_rank_ones(added)
         word = word_of(added)
-        if word and (rest := _after(added, start := ring.word(word[0]))):
+        if word and (rest := after(added, start := ring.word(word[0]))):
             self.learn(
                 by("det_sylvester", start, rest), ring.identity(start.shape[1]) + rest @ start
             )
@@ -284,12 +285,3 @@ class _Search:
                     extra = self.known.ideal.reduce(reciprocal @ (matrix - factor))[0]
                     if len(extra.terms) == 1:
                         self.factor(matrix, factor, identity + extra)
-
-
-def _after(poly: Poly, start: Poly) -> Poly | None:
-    """The `R` with `poly = start R`, if every term starts with that word."""
-    prefix = word_of(start)
-    if not all(word.startswith(prefix) for _, word in poly.terms):
-        return None
-    terms: Terms = {(s, word[len(prefix) :]): c for (s, word), c in poly.terms.items()}
-    return Poly(poly.ring, (start.shape[1], poly.shape[1]), terms)

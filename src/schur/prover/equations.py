@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice, product
 
-from schur.kernel.ring import Poly
+from schur.kernel.ring import Poly, word_of
+from schur.kernel.rules import zero
 from schur.prover.complements import by_complements, by_counting
+from schur.prover.consequences import learn_projectors
 from schur.prover.determinants import relate_determinants
-from schur.prover.factors import cofactors
+from schur.prover.factors import after, cofactors
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, negate, sum_psd
@@ -44,6 +46,8 @@ def prove_zero(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
 def _by_structure(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     if lemma := _as_pseudo_inverse(known, goal, effort) or _block_by_block(known, goal):
         return lemma
+    if lemma := _by_stripping(known, goal):
+        return lemma
     if lemma := by_counting(known, goal) or by_complements(known, goal):
         return lemma
     version = known.ideal.version
@@ -56,6 +60,19 @@ def _by_structure(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     grown = version != known.ideal.version
     lemma = known.by_completion(goal, COMPLETION_STEPS[effort]) if grown else None
     return lemma or _by_antisymmetry(known, goal)
+
+
+def _by_stripping(known: Knowledge, goal: Poly) -> Lemma | None:
+    """Drops a letter that starts or ends every term, if the examples say that it is idle."""
+    ring = known.ring
+    for oriented in (goal, goal.T):
+        first = word_of(oriented)[:1]
+        rest = first and after(oriented, ring.letter(first))
+        is_likely = rest and known.examples.support(zero(rest))
+        if rest and is_likely and (lemma := known.prove_zero(rest, NORMAL)):
+            lemma = combine((ring.letter(first), lemma, 1))
+            return lemma if oriented is goal else lemma.T
+    return None
 
 
 def _block_by_block(known: Knowledge, goal: Poly) -> Lemma | None:
@@ -181,13 +198,27 @@ def _vanishing_forms(known: Knowledge, goal: Poly) -> None:
         form = half.T @ half
         if form.shape != SCALAR and (trace := known.by_reduction(known.ring.trace(form))):
             found += vanishing_trace(known, half, trace)
+    learn_projectors(known, goal)
+    complements = (h.poly for h in known.hypotheses if ("", "") in h.poly.terms)
+    found += vanishing_among(known, [c for c in complements if known.by_reduction(c @ c - c)])
     for equation in found:
         known.ideal.add(equation)
+    _vanishing_powers(known, normal)
+
+
+def _vanishing_powers(known: Knowledge, goal: Poly) -> None:
+    """If a power of `G' G` is zero, so are its roots, and so is `G`."""
+    if len(goal.terms) == 1 and goal.shape != SCALAR:
+        form = goal.T @ goal
+        for root in (form @ form, form, goal):
+            if square := known.by_reduction(root.T @ root):
+                for equation in vanishing(known, None, root, nonnegative_zero(negate(square))):
+                    known.ideal.add(equation)
 
 
 def _by_sylvester(known: Knowledge, y: Poly) -> Iterator[Lemma]:
     """For semidefinite `S` and `T`, `S Y + Y T = 0` gives `S Y = 0` and `Y T = 0`."""
-    given = [h for h in known.hypotheses if char_of(h.poly) in y.letters]
+    given = [h for h in known.hypotheses if char_of(h.poly)]
     for s, t in product(given, repeat=2):
         if (s.poly.side, t.poly.side) != y.shape or SCALAR in (s.poly.shape, t.poly.shape):
             continue

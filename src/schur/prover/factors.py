@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from schur.kernel.ring import Poly, Terms
+from schur.kernel.ring import Poly, Terms, word_of
 from schur.prover.ideal import divided
 from schur.prover.linear import ratio
 
@@ -33,3 +33,12 @@ def factorings(matrix: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:
     for *_, left, right in cofactors(rest, lead):
         if left @ right * scalar == matrix:
             yield scalar, left, right
+
+
+def after(poly: Poly, start: Poly) -> Poly | None:
+    """The `R` with `poly = start R`, if every term starts with that word."""
+    prefix = word_of(start)
+    if not all(word.startswith(prefix) for _, word in poly.terms):
+        return None
+    terms: Terms = {(s, word[len(prefix) :]): c for (s, word), c in poly.terms.items()}
+    return Poly(poly.ring, (start.shape[1], poly.shape[1]), terms)

@@ -30,7 +30,7 @@ def as_sum_of_squares(
     sources = [goal, known.ideal.reduce(goal)[0]] if reduced else [goal]
     halves, size = Halves(known, goal, reduced), -1
     stages: list[Callable[[], None]] = [partial(halves.read, source) for source in sources]
-    stages += [halves.read_leftovers, halves.read_literal_sizes]
+    stages += [halves.read_leftovers, halves.read_literal_sizes, halves.read_equations]
     if effort == DEEP:
         stages += [halves.expand_inverses, partial(halves.enrich, *sources), halves.widen]
     for grow in stages:

@@ -117,6 +117,13 @@ class Halves:
                 elif letter.kind == "dimension":
                     self._read_word(rest._replace(side=Size((letter.argument,))))
 
+    def read_equations(self) -> None:
+        """The rules may have rewritten the very term of an equation that is a square."""
+        for equation in self.known.other_equations() if self.reduced else ():
+            poly = equation.poly
+            if poly.shape == self.goal.shape and not poly.terms.keys().isdisjoint(self.goal.terms):
+                self.read(poly, any_sign=True)
+
     def read_literal_sizes(self) -> None:
         """The trace of the identity of a literal size is a number, which hides that it is one."""
         sides = {family.shape[1] for family in self.families if family.traced}
@@ -264,10 +271,13 @@ class Halves:
                         self._add(family, front @ end)
 
     def widen(self) -> None:
-        """Adds every known middle for the halves so far, and products of scalar hypotheses."""
+        """Adds every known middle for the halves and their ends, and products of scalar facts."""
         plain = Family((), None, self.goal.shape)
         found = {h: f for f, halves in self.families.items() for h in halves if not f.traced}
         found.setdefault(self.ring.identity(self.goal.side), plain)
+        for word in [word_of(half) for half in found if len(half.terms) == 1]:
+            if word[1:]:
+                found.setdefault(self.ring.word(word[1:]), plain)
         for half, family in list(found.items())[:MAX_EXTRA_HALVES]:
             for middle, w in middles_for(self.known, half):
                 self._add(family._replace(middle=middle), w)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import islice, product
+from itertools import islice, pairwise, product
 from operator import mul
 
 from schur.kernel.ring import Poly, Terms, word_of
@@ -195,8 +195,19 @@ def vanishing_squares(known: Knowledge, x: Poly) -> Iterator[Lemma]:
                 scalar = x if x.is_scalar else 1
                 ends = (ring.word(word[i:]) * scalar for i in range(len(word)))
                 halves.update(dict.fromkeys(ends))
+    for lemma in known.hypotheses if not x.is_scalar else ():
+        squared = (
+            c for _, word in lemma.poly.terms for b, c in pairwise(word) if b == ring.flip(c)
+        )
+        fronts = (front for front in map(ring.letter, squared) if front.shape[1] == x.shape[0])
+        halves.update(dict.fromkeys(front @ x for front in fronts))
     ordered = sorted(halves, key=lambda half: len(word_of(half)))[:MAX_HALF_WORDS]
     yield from vanishing_among(known, ordered)
+
+
+def _occurs_squared(known: Knowledge, scalar: Poly) -> bool:
+    square = 2 * char_of(scalar)
+    return bool(square) and any(square in s for h in known.hypotheses for s, _ in h.poly.terms)
 
 
 def _pieces(known: Knowledge, char: str) -> list[str]:
@@ -209,6 +220,7 @@ def vanishing_among(known: Knowledge, halves: Sequence[Poly]) -> Iterator[Lemma]
     spans: dict[Size, Span[Square]] = {}
     signs = [lemma for lemma in known.hypotheses if lemma.poly.is_scalar]
     weights: list[tuple[Lemma, ...]] = [(), *((sign,) for sign in signs[-3:])]
+    weights += [(sign, sign) for sign in signs[-3:] if _occurs_squared(known, sign.poly)]
     for half in halves:
         for (middle, w), factors in product(middles_for(known, half), weights):
             if not known.ideal.reduce(middle.poly @ w if middle else w)[0].terms:

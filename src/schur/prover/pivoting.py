@@ -60,7 +60,7 @@ def complements_of_hypotheses(known: Knowledge) -> Iterator[Lemma]:
                 yield shift(square, negate(equation))
 
 
-def duals_of_hypotheses(known: Knowledge) -> Iterator[Lemma]:
+def duals_of_hypotheses(known: Knowledge) -> Iterator[tuple[Lemma, Lemma]]:
     """`C >= B' X B` gives `X^-1 >= B C^-1 B'`: they are the two complements of one matrix."""
     for lemma in list(known.hypotheses):
         opened = as_words(lemma.poly) if lemma.poly.shape == SCALAR else lemma.poly
@@ -74,7 +74,7 @@ def duals_of_hypotheses(known: Knowledge) -> Iterator[Lemma]:
             v = _reciprocal(known, c) @ b.T
             total = sum_psd(congruence(lemma, v), congruence(middle, m - b @ v))
             if equation := known.prove_zero(m - b @ v - total.poly, QUICK):
-                yield shift(total, equation)
+                yield lemma, shift(total, equation)
 
 
 def _subtracted_squares(known: Knowledge, poly: Poly) -> Iterator[tuple[Poly, Poly]]:

@@ -152,6 +152,19 @@ def by_scaling(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     return None
 
 
+def by_squaring(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """`a >= b` because `a^2 >= b^2` and `a + b > 0`."""
+    if not goal.is_scalar or len(goal.terms) != 2 or known.depth > 2:
+        return None
+    total = Poly(known.ring, SCALAR, {m: max(c, -c) for m, c in goal.terms.items()})
+    squares = known.prove_psd(goal * total, QUICK) if total not in (goal, -goal) else None
+    inverse = squares and known.prove_psd(total, QUICK) and known.invert(total, QUICK)
+    if not (squares and inverse and (sign := letter_psd(known, char_of(inverse.letter)))):
+        return None
+    scaled = congruence(squares, known.ring.number(1), sign)
+    return shift(scaled, combine((-goal, inverse.left, 1)))
+
+
 def by_conjugation(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     """Takes an inverse `X` out of both ends: `G = X H X'`."""
     words = [word for _, word in goal.terms if word]
