@@ -262,3 +262,19 @@ def test_a_large_covariance_is_not_computed_to_be_pickled():
     with pytest.raises(InputError, match="read cov before"):
         _ = restored.cov
     assert deepcopy(law).cov[0, 0] == 1
+
+
+@pytest.mark.parametrize("noise", [1.0, 1e-3, 1e-6])
+def test_the_error_estimate_is_within_its_bound_and_the_same_whenever_it_is_read(noise):
+    often, seldom = (SequentialPosterior(rbf(GRID, GRID), noise) for _ in range(2))
+    for step, site in enumerate(np.random.default_rng(0).integers(0, 80, 150)):
+        for state in (often, seldom):
+            state.observe(site, np.sin(GRID[site, 0]))
+        assert (error := often.estimated_error()) <= often.raw.error * (1 + 1e-6)
+        if step % 37 == 0:
+            assert seldom.estimated_error() == pytest.approx(error, rel=1e-6, abs=0)
+
+
+def test_a_tie_is_judged_by_the_error_estimate_and_not_by_its_bound():
+    options = {"noise": 1e-5, "mean": [0, 0, 1e-11], "initial": [(0, 0)]}
+    assert sites_of(search(np.eye(3), lambda site: 0, 2, **options)) == [0, 2]

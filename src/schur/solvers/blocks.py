@@ -44,6 +44,8 @@ def dense(matrix: Matrix) -> Array:
 def appended(buffer: Array, count: int, rows: Array) -> Array:
     """The buffer with `rows` after its first `count`. It doubles when it is full."""
     if count + len(rows) > len(buffer):
+        if not count:  # The caller gives them up.
+            return rows
         full, buffer = buffer, np.empty((2 * count + len(rows), buffer.shape[1]))
         buffer[:count] = full[:count]
     buffer[count : count + len(rows)] = rows

@@ -91,10 +91,11 @@ class KernelFunction(KernelMatrix):
         if not new:
             return
         rounding = max(self._rounding, inputs.ROUNDING)
-        rows, every = floats(self.columns(new).T), np.array(self._factor.sites + new)
-        known, added = [self._rows[site] for site in every.tolist()], every[-len(new) :]
-        if (rows[:, every] != floats([row[added] for row in known]).T).any():
-            inputs.symmetric(floats([row[every] for row in known]), "K", rounding)
+        rows, added = floats(self.columns(new).T), np.array(new)
+        every = self._factor.sites + new
+        earlier = [self._rows[site][added] for site in self._factor.sites]
+        if (rows[:, every] != floats(np.vstack([*earlier, rows[:, new]])).T).any():
+            inputs.symmetric(floats(self.columns(every)[every].T), "K", rounding)
         self._factor.extend(rows, new, rounding)
 
 
@@ -108,14 +109,18 @@ class SlackFactor:
         self._explained = np.zeros(len(variances))
 
     def extend(self, rows: Array, sites: list[int], rounding: float) -> None:
-        """Raises unless all the sites so far and any one other have a semidefinite covariance."""
+        """Raises unless all the sites so far and any one other have a semidefinite covariance.
+
+        It overwrites `rows`, and may keep them.
+        """
         unit, slack = inputs.magnified(self._variances, rounding)
         variances, count = self._variances * unit**2, len(self.sites)
         earlier = self._rows[:count]
         if unit.max() > 1:
             with np.errstate(over="ignore"):
                 rows = rows * unit * unit[sites, None]
-        rows = dgemm(-1.0, earlier.T, earlier[:, sites], 1.0, rows.T).T if count else rows.copy()
+        if count:
+            rows = dgemm(-1.0, earlier.T, earlier[:, sites], 1.0, rows.T, overwrite_c=1).T
         rows[np.arange(len(rows)), sites] += slack[sites]
         factor, failed = dpotrf(rows[:, sites], lower=1)
         whitened = dtrsm(1.0, factor, rows.T, lower=1, side=1, trans_a=1, overwrite_b=1)

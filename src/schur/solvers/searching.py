@@ -9,7 +9,6 @@ from typing import Any, Literal
 import numpy as np
 
 from schur.solvers import inputs
-from schur.solvers.conditioning import Solution
 from schur.solvers.law import Array, InputError, Posterior, PrecisionError, SingularError
 from schur.solvers.precise import EPS, floats, fractions
 from schur.solvers.sequential import Observation, SequentialPosterior
@@ -129,7 +128,7 @@ def _ask(oracle: Oracle, state: SequentialPosterior, site: int) -> Observation:
 def _select(
     state: SequentialPosterior, weight: Any, selector: Selector | None, exact: bool
 ) -> tuple[int, Any]:
-    acquisition = (_ExactAcquisition if exact else _Acquisition)(state.raw, weight)
+    acquisition = (_ExactAcquisition if exact else _Acquisition)(state, weight)
     if selector is None:
         return acquisition.first_best(), Fraction(0) if exact else 0.0
     try:
@@ -151,8 +150,8 @@ def _select(
 class _Acquisition:
     """Values that differ by less than their estimated error are tied."""
 
-    def __init__(self, law: Solution, weight: float) -> None:
-        self._law, self._weight = law, weight
+    def __init__(self, state: SequentialPosterior, weight: float) -> None:
+        self._state, self._law, self._weight = state, state.raw, weight
 
     def values(self) -> Array:
         try:
@@ -161,27 +160,31 @@ class _Acquisition:
         except (FloatingPointError, OverflowError):
             raise _Stop("acquisition-inconclusive", "the acquisition overflows float64") from None
 
-    def _threshold(self, values: Array) -> float:
-        best = values.argmax()
-        mean, spread = self._law.mean[best], self._law.var[best] ** 0.5
-        error = self._law.error * (1 + self._weight) * spread + 4 * EPS * abs(mean)
-        return values[best] - error
+    def _threshold(self, values: Array, best: int, error: float) -> float:
+        mean, spread = self._law.mean.item(best), self._law.var.item(best) ** 0.5
+        return values.item(best) - (error * (1 + self._weight) * spread + 4 * EPS * abs(mean))
 
     def first_best(self) -> int:
         values = self.values()
-        return int((values >= self._threshold(values)).argmax())
+        best = int(values.argmax())
+        # Most often a bound on the error shows that no earlier site is tied.
+        if (values >= self._threshold(values, best, self._law.error)).argmax() == best:
+            return best
+        threshold = self._threshold(values, best, self._state.estimated_error())
+        return int((values >= threshold).argmax())
 
     def is_within(self, site: int, gap: float) -> bool:
         values = self.values()
-        return values[site] + gap >= self._threshold(values)
+        threshold = self._threshold(values, int(values.argmax()), self._state.estimated_error())
+        return values[site] + gap >= threshold
 
 
 class _ExactAcquisition(_Acquisition):
     """Compares `mean + sqrt(bonus)` without taking a root."""
 
-    def __init__(self, law: Solution, weight: Any) -> None:
-        super().__init__(law, weight)
-        self._mean, self._bonus = fractions(law.mean), weight**2 * fractions(law.var)
+    def __init__(self, state: SequentialPosterior, weight: Any) -> None:
+        super().__init__(state, weight)
+        self._mean, self._bonus = fractions(state.raw.mean), weight**2 * fractions(state.raw.var)
 
     def first_best(self) -> int:
         best = 0
