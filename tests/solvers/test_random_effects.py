@@ -129,6 +129,35 @@ def test_sparse_inputs_are_not_changed():
     assert Z.data.tolist() == [1, 1, 0]
 
 
+@pytest.mark.parametrize("form", ["canonical", "zeros", "unsorted"])
+@pytest.mark.parametrize("variance", [1.0, 1e14])
+def test_large_sparse_inputs_are_neither_changed_nor_kept(form, variance):
+    Z, y = design(300, (60,), 2), np.cos(np.arange(300))
+    G = sparse.csr_array(variance * np.kron(np.eye(60), [[1, 1], [1, 1]]))
+    R = sparse.csr_array(np.kron(np.eye(150), [[2.0, 1], [1, 2]]))
+    if form == "zeros":
+        Z.data[::7] = 0
+    if form == "unsorted":
+        Z = sparse.csr_array((Z.data, Z.indices ^ 1, Z.indptr))
+    expected = random_effects(y, None, None, Z.toarray(), G.toarray(), R.toarray())
+    arrays = [y, *(array for M in (Z, G, R) for array in (M.data, M.indices, M.indptr))]
+    copies = [array.copy() for array in arrays]
+    law = random_effects(y, None, None, Z, G, R)
+    for array, copy in zip(arrays, copies, strict=True):
+        assert (array == copy).all()
+        array[:] = 0
+    assert_right(law, expected.mean, expected.cov)
+
+
+def test_blocks_of_several_sizes_in_any_order():
+    order = np.random.default_rng(0).permutation(120)
+    G = sparse.block_diag([np.eye(width) + 1 for width in [1, 2, 3] * 20], "csr")[order][:, order]
+    Z, noise, y = design(300, (120,)), np.linspace(1, 2, 300), np.cos(np.arange(300))
+    law = random_effects(y, None, None, Z, G, noise)
+    assert_right(law, *reference(y, Z, G, np.diag(1 / noise)))
+    assert law.method == "float64"
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -69,6 +69,14 @@ def entrywise(function: Callable[[Array], Array], matrix: Matrix) -> Matrix:
 absolute = partial(entrywise, np.abs)
 
 
+def scaled_rows(factors: Array, matrix: Matrix) -> Matrix:
+    """`diag(factors) matrix`, for a dense or a CSR array."""
+    if not sparse.issparse(matrix):
+        return (factors * matrix.T).T
+    spread = np.repeat(factors, np.diff(matrix.indptr))
+    return entrywise(lambda data: np.multiply(data, spread, out=spread), matrix)
+
+
 def is_dominant(covariance: Matrix) -> bool:
     """Whether the correlations are so small that Gershgorin's discs stay well above zero."""
     unit = covariance.diagonal() ** -0.5
@@ -130,18 +138,27 @@ def stacks(matrix: Matrix) -> Iterator[tuple[Array, Array]]:
 
 def _blockwise(matrix: Matrix, factor: Callable[[Array], Array], power: int) -> Matrix:
     """Applies `factor` to the blocks scaled to a unit diagonal, and scales its rows back."""
-    parts = []
+    parts, order = [], []
     for rows, stack in stacks(matrix):
         scale = np.sqrt(stack.diagonal(axis1=1, axis2=2))[:, :, None]
         unit = np.where(scale > 0, scale, 1.0)
         factors = factor(stack / unit / unit.transpose(0, 2, 1)) * unit**power
         if not sparse.issparse(matrix):
             return factors[0]
-        block, row, column = np.nonzero(factors)
-        parts.append((factors[block, row, column], rows[block, row], rows[block, column]))
-    values, *places = map(np.concatenate, zip(*parts, strict=True))
-    places = [each.astype(index_type(matrix.shape[0])) for each in places]
-    return compact(sparse.csr_array((values, tuple(places)), shape=matrix.shape))
+        parts.append(_as_rows(factors, rows, matrix.shape[0]))
+        order.append(rows.ravel())
+    stacked = parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
+    return compact(stacked[np.argsort(np.concatenate(order), kind="stable")])
+
+
+def _as_rows(stack: Array, members: Array, size: int) -> Matrix:
+    """The rows of the blocks one after another, with each block in its members' columns."""
+    width, kind = members.shape[1], index_type(max(size, stack.size))
+    columns: Array = members.astype(kind).repeat(width, axis=0).ravel()
+    starts: Array = np.arange(0, stack.size + 1, width, dtype=kind)
+    rows = sparse.csr_array((stack.ravel(), columns, starts), shape=(members.size, size))
+    rows.eliminate_zeros()
+    return rows
 
 
 def root(matrix: Matrix) -> Matrix:

@@ -36,18 +36,20 @@ class _Error(NamedTuple):
 class Henderson:
     """The solve, and a first-order estimate of its error.
 
-    `residual` is `y - X beta`, right to one rounding of `residual_size`.
+    `residual` is `y - X beta`, right to one rounding of `residual_size`. Both are overwritten.
     """
 
     def __init__(
         self, Z: Matrix, G: Covariance, R: Covariance, residual: Array, residual_size: Array
     ) -> None:
-        whitener, self._amplification = _whitener(R)
-        design, residual = whitener @ Z, whitener @ residual
-        self._G, self._residual_size = G, absolute(whitener) @ residual_size
-        self._transposed, self._prior = compact(design.T), G.compact()
-        del whitener, design  # Fresh memory costs as much here as the arithmetic.
-        self._information = compact(gram(self._transposed))
+        design, amplification = _whiten(R, Z, residual, residual_size)
+        self._worst_row = np.fmax.reduce(amplification, initial=1.0)
+        self._sound_rows = amplification <= FIRST_ORDER / EPS
+        del amplification  # Fresh memory costs as much here as the arithmetic.
+        self._G, self._prior, self._residual_size = G, G.compact(), residual_size
+        self._transposed = compact(design.T)
+        self._information = compact(gram(self._transposed, design))
+        del design
         self._labels = _labels(self._information, self._prior)
         self._root = root = np.sqrt(self._prior) if G.matrix is None else blocks.root(self._prior)
         precision = compact(root.T) @ (self._information @ root)
@@ -56,7 +58,8 @@ class Henderson:
 
         # One step of refinement makes the error proportional to the misfit, and not to the data.
         self._latent = inverse.times(root.T @ (self._transposed @ residual))
-        self._misfit = residual - self._transposed.T @ (root @ self._latent)
+        residual -= self._transposed.T @ (root @ self._latent)
+        self._misfit = residual
         self._score = row_products(self._transposed, self._misfit)
         self._step = inverse.times(root.T @ self._score - self._latent)
 
@@ -73,8 +76,11 @@ class Henderson:
         if self._G.matrix is not None and not blocks.is_dominant(self._prior):
             error = _Error(*map(np.add, error, self._of_the_root()))
         # An error in the whitened data moves each mean by at most as many standard deviations.
-        data_size = self._residual_size + sizes.T @ (absolute(self._root) @ abs(self._latent))
-        data_error = EPS * self._by_part(blocks.entrywise(np.sign, sizes) @ data_size**2)
+        data_size = sizes.T @ (absolute(self._root) @ abs(self._latent))
+        data_size += self._residual_size
+        data_size *= data_size
+        pattern = blocks.entrywise(lambda data: np.sign(data, out=data), sizes)
+        data_error = EPS * self._by_part(pattern @ data_size)
         mean_error = np.sqrt(error.var) * self._by_part(error.data_weight)
         trusted = (
             (error.var <= TOLERANCE * var)
@@ -82,7 +88,7 @@ class Henderson:
             & (error.change <= FIRST_ORDER)
             & ((var > UNDERFLOW) | (self._G.variances == 0))
         )
-        return ~np.concatenate([trusted, EPS * self._amplification <= FIRST_ORDER])
+        return ~np.concatenate([trusted, self._sound_rows])
 
     def _by_part(self, squared: Array) -> Array:
         return np.sqrt(np.bincount(self._labels, squared))[self._labels]
@@ -90,8 +96,7 @@ class Henderson:
     def _of_the_solve(self, sizes: Matrix) -> _Error:
         """Rounding changes the matrix that is inverted by about `wobble wobble'`."""
         length, var = np.sqrt(self._information.diagonal()), self.solution.var
-        worst_row = np.fmax.reduce(self._amplification, initial=1.0)
-        slack = rounding(SHORT + self._inverse.width) * worst_row
+        slack = rounding(SHORT + self._inverse.width) * self._worst_row
         wobble = np.sqrt(slack * (1 + (absolute(self._root).T @ length) ** 2))
         drift = np.where(length > 0, sizes @ abs(self._misfit) / length, 0.0)
         data_weight = (wobble * self._step) ** 2 + slack * (drift**2 + self._latent**2)
@@ -113,14 +118,21 @@ class Henderson:
         return _Error(squares(response), (wobble * pull) ** 2, change)
 
 
-def _whitener(R: Covariance) -> tuple[Matrix, Array]:
-    """`W` with `W R W' = I`; and how much each row amplifies rounding: NaN if `R` is singular."""
+def _whiten(R: Covariance, Z: Matrix, residual: Array, size: Array) -> tuple[Matrix, Array]:
+    """Applies a `W` with `W R W' = I` to the residual and its size, in place.
+
+    Gives `W Z`, and how much each row amplifies rounding: NaN if `R` is singular.
+    """
     scale = np.sqrt(R.variances)
     if R.matrix is None:
-        whitener = blocks.diagonal_matrix(np.where(scale > 0, 1 / scale, np.nan))
-    else:
-        whitener = blocks.inverse_root(R.compact()).T
-    return whitener, (absolute(whitener) @ scale) ** 2
+        scale[scale == 0] = np.nan
+        weights = np.reciprocal(scale, out=scale)
+        residual *= weights
+        size *= weights
+        return blocks.scaled_rows(weights, Z), np.divide(weights, weights, out=weights)
+    whitener = blocks.inverse_root(R.compact()).T
+    residual[:], size[:] = whitener @ residual, absolute(whitener) @ size
+    return compact(whitener @ Z), (absolute(whitener) @ scale) ** 2
 
 
 def _labels(information: Matrix, prior: Matrix) -> Array:

@@ -65,11 +65,15 @@ def _sparse(value: Any, name: str) -> Matrix:
         return numbers(value.toarray(), name, exact=False)
     value = sparse.csr_array(value)
     kind = blocks.index_type(max(value.nnz, *value.shape))
-    parts = value.data.copy(), value.indices.astype(kind), value.indptr.astype(kind)
-    value = sparse.csr_array(parts, shape=value.shape)
-    value.sum_duplicates()
+    places = value.indices.astype(kind, copy=False), value.indptr.astype(kind, copy=False)
+    value = sparse.csr_array((value.data, *places), shape=value.shape)
+    if not value.has_canonical_format:
+        value = value.copy()
+        value.sum_duplicates()
     value.data = numbers(value.data, f"the data of {name}", exact=False)
-    value.eliminate_zeros()
+    if (value.data == 0).any():
+        value = value.copy()
+        value.eliminate_zeros()
     return value
 
 
@@ -145,7 +149,7 @@ def covariance(value: Any, name: str, size: int, why: str, exact: bool) -> Covar
     rounding = rounding_of(value, exact)
     values = symmetric(values, name, rounding)
     require_semidefinite(values, name, rounding)
-    return Covariance(diagonal, values if sparse.issparse(values) else values.copy())
+    return Covariance(diagonal, values.copy())
 
 
 def rounding_of(value: Any, exact: bool) -> float:

@@ -103,7 +103,9 @@ def _solve(
 
 def _residual(y: Array, X: Matrix, beta: Array) -> tuple[Array, Array]:
     """`y - X beta`, and the size of what was rounded in it."""
-    residual, size = y - X @ beta, abs(y) + abs(X) @ abs(beta)
+    size = blocks.absolute(X) @ abs(beta)
+    size += abs(y)
+    residual = y - X @ beta
     if sparse.issparse(X) or size.sum() <= CANCELLATION * abs(residual).sum():
         return residual, size
     fixed = product(Doubled.of(X), Doubled.of(beta[:, None]), abs(beta))

@@ -14,17 +14,19 @@ from schur.solvers.law import Array, Matrix
 SHORT = 64
 
 
-def gram(rows: Matrix) -> Matrix:
-    """`rows rows'`, for a dense or a CSR array."""
-    is_sparse = sparse.issparse(rows)
-    terms = np.diff(rows.indptr) if is_sparse else np.array([rows.shape[1]])
-    if terms.max(initial=0) <= SHORT:
-        return rows @ rows.T
+def _terms(rows: Matrix) -> Array:
+    return np.diff(rows.indptr) if sparse.issparse(rows) else np.array([rows.shape[1]])
+
+
+def gram(rows: Matrix, transposed: Matrix | None = None) -> Matrix:
+    """`rows rows'`, for a dense or a CSR array. Its transpose in that form saves a conversion."""
+    if (terms := _terms(rows)).max(initial=0) <= SHORT:
+        return rows @ (rows.T if transposed is None else transposed)
     # Cut to 26 bits of its length, a row has products that add up with no rounding at all.
     grid = (
         1.5 * 2.0**26 * power_of_two(np.sqrt(entrywise(np.square, rows) @ np.ones(rows.shape[1])))
     )
-    if is_sparse:
+    if sparse.issparse(rows):
         high, grid = rows.copy(), np.repeat(grid, terms)
         high.data = (rows.data + grid) - grid
     else:
@@ -34,9 +36,11 @@ def gram(rows: Matrix) -> Matrix:
 
 
 def row_products(rows: Matrix, vector: Array) -> Array:
-    """`rows vector`, by NumPy's pairwise summation."""
+    """`rows vector`, by NumPy's pairwise summation if the sums are long."""
+    if (terms := _terms(rows)).max(initial=0) <= SHORT:
+        return rows @ vector
     if not sparse.issparse(rows):
         return np.multiply(rows, vector, order="C").sum(axis=1)
-    result, filled = np.zeros(rows.shape[0]), np.diff(rows.indptr) > 0
+    result, filled = np.zeros(rows.shape[0]), terms > 0
     result[filled] = np.add.reduceat(rows.data * vector[rows.indices], rows.indptr[:-1][filled])
     return result
