@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import count
+from math import inf
 from random import Random
 
 from flint import fmpq
@@ -113,10 +114,12 @@ def instances(
     rounds: int | None = None,
     max_dim: int = 4,
     seed: int = 0,
+    steps: float = inf,
 ) -> Iterator[Instance]:
     """Instances of a regime, as far as the hypotheses allow it. It ends when no more are found.
 
-    Dimensions that `dims` leaves out are drawn up to `max_dim`, and rounds up to three.
+    Dimensions that `dims` leaves out are drawn up to `max_dim`, and rounds up to three. No draw is
+    begun after `steps` steps.
     """
     if regime not in PALETTES:
         raise SchurError(f"unknown regime {regime!r}: choose from {', '.join(REGIMES)}")
@@ -124,7 +127,7 @@ def instances(
     high = 1 if regime == "dimension-one" else max_dim
     low = 1 if regime in ("ordinary", "zero", "extreme-scale") else min(2, high)
     failures = 0
-    while failures < INSTANCE_ATTEMPTS:
+    while failures < INSTANCE_ATTEMPTS and sampler.meter.steps < steps:
         counts = tuple(
             sampler.rng.randint(0, 3) if rounds is None else rounds for _ in range(sampler.loops)
         )

@@ -20,6 +20,7 @@ from schur.kernel.rules import Fact
 
 ASSUMED = ("hypothesis", "invariant")
 COUNTS = {"ordinary": 5, "singular": 2}
+DRAWING_STEPS = 30_000
 MAX_BITS = 20_000
 Values = tuple[Mapping[str, int], Mapping[str, fmpq_mat]]
 
@@ -57,7 +58,9 @@ def _drawn(program: tree.Program) -> list[Values]:
     return [
         (instance.dims, dict(_symbols(program, instance)))
         for regime, count in COUNTS.items()
-        for instance in islice(exact.instances(program, None, regime, rounds=2, max_dim=3), count)
+        for instance in islice(
+            exact.instances(program, None, regime, rounds=2, max_dim=3, steps=DRAWING_STEPS), count
+        )
     ]
 
 

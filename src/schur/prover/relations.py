@@ -22,6 +22,7 @@ MAX_DEGREE = 3
 MAX_WORDS = 300
 MAX_TERMS = 6
 INSTANCES = 16
+DRAWING_STEPS = 150_000
 SMALL = {
     Fraction(p, q).numerator * pow(Fraction(p, q).denominator, -1, PRIME) % PRIME: Fraction(p, q)
     for p in range(-6, 7)
@@ -41,7 +42,8 @@ def conserved_equations(
     inverses = dict.fromkeys(p for p in powers if p.exponent == -1 and p.operand in states)
     names = (*constants, *states, *inverses)
     rows: list[Samples] = []
-    for instance in islice(exact.instances(prefix, None, dims=dims, rounds=2), INSTANCES):
+    instances = exact.instances(prefix, None, dims=dims, rounds=2, steps=DRAWING_STEPS)
+    for instance in islice(instances, INSTANCES):
         try:
             model = exact.Evaluation(prefix, None, instance)
             outcome = model.outcome(seed=len(rows))
