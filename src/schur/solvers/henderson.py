@@ -46,22 +46,21 @@ class Henderson:
         self._worst_row = np.fmax.reduce(amplification, initial=1.0)
         self._sound_rows = amplification <= FIRST_ORDER / EPS
         del amplification  # Fresh memory costs as much here as the arithmetic.
-        self._G, self._prior, self._residual_size = G, G.compact(), residual_size
-        self._transposed = compact(design.T)
-        self._information = compact(gram(self._transposed, design))
+        transposed = compact(design.T)
+        self._information = compact(gram(transposed, design))
         del design
+        self._G, self._prior = G, G.compact()
         self._labels = _labels(self._information, self._prior)
         self._root = root = np.sqrt(self._prior) if G.matrix is None else blocks.root(self._prior)
-        precision = compact(root.T) @ (self._information @ root)
-        precision = compact(precision + blocks.diagonal_matrix(np.ones(Z.shape[1])))
-        self._inverse = inverse = Inverse(precision, self._labels)
+        self._inverse = inverse = Inverse(_precision(self._information, root), self._labels)
 
         # One step of refinement makes the error proportional to the misfit, and not to the data.
-        self._latent = inverse.times(root.T @ (self._transposed @ residual))
-        residual -= self._transposed.T @ (root @ self._latent)
-        self._misfit = residual
-        self._score = row_products(self._transposed, self._misfit)
+        self._latent = inverse.times(root.T @ (transposed @ residual))
+        residual -= transposed.T @ (root @ self._latent)
+        self._score = row_products(transposed, residual)
         self._step = inverse.times(root.T @ self._score - self._latent)
+        self._measure_rows(transposed, residual, residual_size)
+        del transposed
 
         def columns(index: Index) -> Array:
             return root @ inverse.times(blocks.dense(root[index].T))
@@ -69,18 +68,21 @@ class Henderson:
         mean, var = root @ (self._latent + self._step), inverse.diagonal_between(root)
         self.solution = Solution(mean, var, columns, "float64")
 
+    def _measure_rows(self, transposed: Matrix, misfit: Array, data_size: Array) -> None:
+        """For each effect, the sizes in its rows that the estimate needs. Overwrites all three."""
+        sizes = blocks.entrywise(lambda data: np.abs(data, out=data), transposed)
+        self._misfit_size = sizes @ np.abs(misfit, out=misfit)
+        data_size += sizes.T @ (absolute(self._root) @ abs(self._latent))
+        pattern = blocks.entrywise(lambda data: np.sign(data, out=data), sizes)
+        self._squared_data = pattern @ np.square(data_size, out=data_size)
+
     def doubtful(self) -> Array:
         """For each effect, then each row, whether its part of the model is not to be trusted."""
-        var, sizes = self.solution.var, absolute(self._transposed)
-        error = self._of_the_solve(sizes)
+        var, error = self.solution.var, self._of_the_solve()
         if self._G.matrix is not None and not blocks.is_dominant(self._prior):
             error = _Error(*map(np.add, error, self._of_the_root()))
         # An error in the whitened data moves each mean by at most as many standard deviations.
-        data_size = sizes.T @ (absolute(self._root) @ abs(self._latent))
-        data_size += self._residual_size
-        data_size *= data_size
-        pattern = blocks.entrywise(lambda data: np.sign(data, out=data), sizes)
-        data_error = EPS * self._by_part(pattern @ data_size)
+        data_error = EPS * self._by_part(self._squared_data)
         mean_error = np.sqrt(error.var) * self._by_part(error.data_weight)
         trusted = (
             (error.var <= TOLERANCE * var)
@@ -93,12 +95,12 @@ class Henderson:
     def _by_part(self, squared: Array) -> Array:
         return np.sqrt(np.bincount(self._labels, squared))[self._labels]
 
-    def _of_the_solve(self, sizes: Matrix) -> _Error:
+    def _of_the_solve(self) -> _Error:
         """Rounding changes the matrix that is inverted by about `wobble wobble'`."""
         length, var = np.sqrt(self._information.diagonal()), self.solution.var
         slack = rounding(SHORT + self._inverse.width) * self._worst_row
         wobble = np.sqrt(slack * (1 + (absolute(self._root).T @ length) ** 2))
-        drift = np.where(length > 0, sizes @ abs(self._misfit) / length, 0.0)
+        drift = np.where(length > 0, self._misfit_size / length, 0.0)
         data_weight = (wobble * self._step) ** 2 + slack * (drift**2 + self._latent**2)
         if (largest := wobble.max() ** 2) < NEGLIGIBLE:
             # The matrix is at least the identity, so it cannot amplify that change.
@@ -133,6 +135,11 @@ def _whiten(R: Covariance, Z: Matrix, residual: Array, size: Array) -> tuple[Mat
     whitener = blocks.inverse_root(R.compact()).T
     residual[:], size[:] = whitener @ residual, absolute(whitener) @ size
     return compact(whitener @ Z), (absolute(whitener) @ scale) ** 2
+
+
+def _precision(information: Matrix, root: Matrix) -> Matrix:
+    explained = compact(root.T) @ (information @ root)
+    return compact(explained + blocks.diagonal_matrix(np.ones(root.shape[1])))
 
 
 def _labels(information: Matrix, prior: Matrix) -> Array:

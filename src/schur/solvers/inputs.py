@@ -137,7 +137,7 @@ class Covariance:
 def covariance(value: Any, name: str, size: int, why: str, exact: bool) -> Covariance:
     """From one variance, a vector of variances, or a dense or sparse matrix."""
     if not exact and _is_plain_number(value) and value >= 0:
-        return Covariance(vector(value, name, exact, size))
+        return Covariance(np.broadcast_to(float(value), size))
     values = numbers(value, name, exact)
     if values.ndim < 2:
         return Covariance(variances(vector(values, name, exact, size), name).copy())
