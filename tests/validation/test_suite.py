@@ -120,6 +120,14 @@ def test_a_claim_that_no_route_tests_does_not_pass():
     assert result.status == "untested"
 
 
+@pytest.mark.parametrize(
+    ("hypothesis", "reason"), [("s s = 2", "no instance"), ("s = 2", "nothing in it is random")]
+)
+def test_simulation_says_why_it_did_not_test(hypothesis, reason):
+    result = one(parse(f"scalar s\nassume {hypothesis}\nclaim s s s = s s s"))
+    assert reason in str(outcomes(result)["simulation"])
+
+
 def test_a_chain_passes_a_route_only_if_each_link_does():
     text = "random x ~ Normal(0, 1)\nrandom y ~ Normal(x, 1)\nclaim Cov[x | y] = 1/2 = 3"
     found = outcomes(one(parse(text)))

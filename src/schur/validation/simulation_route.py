@@ -130,7 +130,7 @@ def simulation_outcome(place: int, runs: Sequence[Run], level: float) -> Outcome
         if run.plan.places[link] == place
     ]
     if not found:
-        return Outcome("simulation", "untested", "nothing in it is random, or it has no instance")
+        return Outcome("simulation", "untested", "nothing in it is random")
     tests = [_Test(plan, link, each) for plan, link, each in found if isinstance(each, Evidence)]
     full = [test for test in tests if not test.evidence.one_sided]
     least = min((test.evidence.p_value for test in tests), default=1.0)

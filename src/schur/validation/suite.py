@@ -90,6 +90,9 @@ def _examine(
         found = check_with_solvers(scope, cases, settings)
         outcomes += zip(scope.places(program), found, strict=True)
     simulated = "simulation" in settings.routes
+    if simulated and not cases:
+        unmet = Outcome("simulation", "untested", "no instance of its hypotheses was found")
+        outcomes += [(place, unmet) for place in scope.places(program)]
     return outcomes, plan_trials(program, scope, cases, settings) if simulated else []
 
 
@@ -112,7 +115,7 @@ def _result(file: _File, settings: Settings) -> FileValidation:
     results = []
     for place, claim in enumerate(claims):
         outcomes = file.outcomes[place]
-        if "simulation" in settings.routes:
+        if "simulation" in settings.routes and all(o.route != "simulation" for o in outcomes):
             outcomes.append(simulation_outcome(place, file.runs, file.level))
         outcomes.sort(key=lambda outcome: ROUTES.index(outcome.route))
         results.append(ClaimValidation(claim.line, claim.text, tuple(outcomes)))
