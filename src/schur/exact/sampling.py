@@ -118,12 +118,13 @@ def instances(
 ) -> Iterator[Instance]:
     """Instances of a regime, as far as the hypotheses allow it. It ends when no more are found.
 
-    Dimensions that `dims` leaves out are drawn up to `max_dim`, and rounds up to three. No draw is
-    begun after `steps` steps.
+    Dimensions that `dims` leaves out are drawn up to `max_dim`, and rounds up to three.
+    It also ends after `steps` steps.
     """
     if regime not in PALETTES:
         raise SchurError(f"unknown regime {regime!r}: choose from {', '.join(REGIMES)}")
     sampler = Sampler(program, claim, seed, goals=False)
+    sampler.meter.limit = steps
     high = 1 if regime == "dimension-one" else max_dim
     low = 1 if regime in ("ordinary", "zero", "extreme-scale") else min(2, high)
     failures = 0

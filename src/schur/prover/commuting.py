@@ -15,10 +15,13 @@ from schur.prover.linear import ratio
 from schur.tree import SCALAR
 
 MAX_TERMS = 120
+MAX_DEGREE = 24
 
 
 def factored(poly: Poly) -> tuple[Coefficient, list[Poly]]:
-    """A rational, and the irreducible factors with their repeats."""
+    """A rational, and the irreducible factors with their repeats. A large one is left whole."""
+    if len(poly.terms) > MAX_TERMS or any(len(scalars) > MAX_DEGREE for scalars, _ in poly.terms):
+        return 1, [poly]
     letters = poly.letters
     unit, powers = _to_flint(poly, letters).factor()
     factors = [_from_flint(poly.ring, f, letters) for f, power in powers for _ in range(power)]

@@ -8,13 +8,14 @@ from schur.kernel.ring import Poly
 from schur.prover.gram import FREE_WEIGHTS, as_sum_of_squares, sum_of_squares
 from schur.prover.halves import Family
 from schur.prover.ideal import char_of
-from schur.prover.knowledge import DEEP, QUICK, Knowledge
-from schur.prover.lemma import Lemma, by, combine, congruence, negate, shift
+from schur.prover.knowledge import DEEP, NORMAL, QUICK, Knowledge
+from schur.prover.lemma import Lemma, as_scalar, by, combine, congruence, negate, shift
 from schur.prover.lifting import lift
 from schur.prover.middles import letter_psd, trace_of_square
 from schur.prover.pivoting import complements_of_hypotheses, duals_of_hypotheses
-from schur.tree import SCALAR
+from schur.tree import ONE, SCALAR
 
+COMPLETION_STEPS = 600
 MAX_TRACED = 6
 MAX_MINOR = 4
 MAX_CHAINED = 8
@@ -81,7 +82,11 @@ def by_chaining(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
 
 
 def by_schur_complements(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
-    return _with_more(known, goal, effort, list(complements_of_hypotheses(known)))
+    local = known.fork()
+    found = list(complements_of_hypotheses(local))
+    local.complete(COMPLETION_STEPS if found else 0)
+    found = [as_scalar(lemma) for lemma in found] + _minors(goal, found)
+    return _with_more(local, goal, effort, found)
 
 
 def by_duals(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
@@ -95,14 +100,37 @@ def by_duals(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
 
 
 def by_minors(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
-    """Adds the determinant of each hypothesis that is a small matrix of numbers."""
-    small = (h for h in known.hypotheses if not h.poly.side.dims and goal.shape == SCALAR)
-    found = [
+    return _with_more(known, goal, effort, _minors(goal, known.hypotheses))
+
+
+def _minors(goal: Poly, given: list[Lemma]) -> list[Lemma]:
+    """The determinant of each that is a small matrix of numbers."""
+    small = (h for h in given if not h.poly.side.dims and goal.shape == SCALAR)
+    return [
         shift(by("det_sign", h), negate(by("det_leibniz", h.poly)))
         for h in small
         if 1 < h.poly.side.constant <= MAX_MINOR
     ]
-    return _with_more(known, goal, effort, found)
+
+
+def by_eigenvector(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """Bounds `l` in `M v = l v` through `l v' P v`, with each hypothesis applied to `v`."""
+    ring = known.ring
+    tied = (e.poly for e in known.other_equations() if set(goal.letters) & set(e.poly.letters))
+    ends = dict.fromkeys(
+        word[-1:] for poly in tied if poly.shape[1] == ONE for _, word in poly.terms
+    )
+    for v in map(ring.letter, filter(None, ends)) if goal.is_scalar and known.depth < 3 else ():
+        fitting = [None, *(h for h in known.hypotheses if h.poly.side == v.shape[0])]
+        halves = dict.fromkeys([v, *(v * ring.letter(char) for char in goal.letters)])
+        families = {Family((), middle, v.shape): halves for middle in fitting}
+        for form in (ring.as_scalar(congruence(middle, v).poly) for middle in fitting):
+            scaled = sum_of_squares(known, goal * form, families, True, FREE_WEIGHTS[DEEP])
+            inverse = scaled and known.invert(form, NORMAL)
+            if scaled and inverse and (sign := known.prove_psd(inverse.letter, NORMAL)):
+                total = congruence(scaled, ring.number(1), sign)
+                return shift(total, combine((-goal, inverse.left, 1)))
+    return None
 
 
 def by_traces_of_products(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:

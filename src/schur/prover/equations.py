@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import combinations, islice, product
 
 from schur.kernel.ring import Poly, word_of
 from schur.kernel.rules import zero
@@ -26,7 +26,7 @@ def prove_zero(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     if lemma := known.by_reduction(goal) or _by_cancelling(known, goal, 3):
         return lemma
     known.analyse(goal, effort)
-    if known.letters_below(goal, "det"):
+    if known.letters_below(goal, "det") or (effort and known.assumes_determinants()):
         for _ in relate_determinants(known, goal, effort):
             if lemma := known.by_reduction(goal):
                 return lemma
@@ -52,6 +52,7 @@ def _by_structure(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
         return lemma
     version = known.ideal.version
     _commute_inverses(known)
+    _commute_block_inverses(known)
     known.invert_coefficients()
     if known.ideal.traces or known.letters_below(goal, "dimension"):
         _trace_the_rules(known)
@@ -169,6 +170,27 @@ def _commute_inverses(known: Knowledge) -> None:
                     unit = combine((scale, rule.lemma, 1))
                     known.ideal.add(by("square_inverse", left * scale, right, unit))
                     break
+
+
+def _commute_block_inverses(known: Knowledge) -> None:
+    """The same for matrices of four blocks: rules `p q + r s = I` give the diagonal of `L R`."""
+    ring, found = known.ring, []
+    for rule in known.ideal.rules.values():
+        terms = dict(rule.lemma.poly.terms)
+        unit = terms.pop(("", ""), 0)
+        if unit and len(terms) == 2 and all(len(word) == 2 and not s for s, word in terms):
+            pairs = ((w, ratio(-c, unit)) for (_, w), c in terms.items())
+            found.append([(ring.letter(w[0]) * c, ring.letter(w[1])) for w, c in pairs])
+    for (first, second), order, sign in product(combinations(found, 2), (1, -1), (1, -1)):
+        (p, q), (r, s) = second[::order]
+        rows = (first, [(p, q), (r * sign, s * sign)])
+        if any(a[1].shape[0] != b[1].shape[0] for a, b in zip(*rows, strict=True)):
+            continue
+        left = ring.block([[front for front, _ in row] for row in rows])
+        right = ring.block([[row[i][1] for row in rows] for i in range(2)])
+        is_square = left.shape[0] == left.shape[1]
+        if is_square and (unity := known.by_reduction(left @ right - ring.identity(left.side))):
+            known.ideal.add(by("square_inverse", left, right, unity))
 
 
 def _trace_the_rules(known: Knowledge) -> None:

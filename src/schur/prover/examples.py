@@ -21,12 +21,13 @@ from schur.kernel.rules import Fact
 ASSUMED = ("hypothesis", "invariant")
 COUNTS = {"ordinary": 5, "singular": 2}
 DRAWING_STEPS = 30_000
+MAX_ROWS = 24
 MAX_BITS = 20_000
 Values = tuple[Mapping[str, int], Mapping[str, fmpq_mat]]
 
 
 class _Unvalued(Exception):
-    """Noise has no one value, a square root no rational one, and a long chain no short one."""
+    """Noise has no one value, a square root no rational one, and a long chain no small one."""
 
 
 class Examples:
@@ -93,6 +94,8 @@ class _Example:
 
     def _value(self, poly: Poly) -> fmpq_mat:
         rows, columns = (size.value(self._dims) for size in poly.shape)
+        if max(rows, columns) > MAX_ROWS:
+            raise _Unvalued
         total, identity = fmpq_mat(rows, columns), linalg.identity(rows)
         for (scalars, word), coefficient in poly.terms.items():
             numbers = (self._letter(char)[0, 0] for char in scalars)
@@ -119,7 +122,8 @@ class _Example:
                 return linalg.scalar(self._dims[letter.argument])
             case "embedding":
                 before, width, after = (size.value(self._dims) for size in letter.argument)
-                whole = range(before + width + after)
+                if len(whole := range(before + width + after)) > MAX_ROWS:
+                    raise _Unvalued
                 return linalg.submatrix(linalg.identity(len(whole)), whole, whole[before:][:width])
             case "name":
                 return self._value(letter.argument)

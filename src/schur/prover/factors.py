@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from schur.kernel.ring import Poly, Terms, word_of
+from schur.prover.commuting import factored
 from schur.prover.ideal import divided
 from schur.prover.linear import ratio
 
@@ -22,9 +23,13 @@ def cofactors(poly: Poly, lead: str) -> Iterator[tuple[Poly, Poly, Poly, Poly]]:
             yield ring.word(start), ring.word(end), left, right
 
 
-def factorings(matrix: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:
-    """A scalar and two matrices whose product it is."""
+def factorings(matrix: Poly) -> Iterator[Sequence[Poly]]:
+    """A scalar and two matrices whose product it is; or for a scalar, its irreducible factors."""
     ring = matrix.ring
+    if matrix.is_scalar and (factors := factored(matrix))[1][1:]:
+        yield ring.number(factors[0]), *factors[1]
+    if len(matrix.terms) == 1:
+        return
     (scalars, lead), coefficient = max(matrix.terms.items(), key=lambda term: len(term[0][1]))
     rest = matrix * ratio(1, coefficient)
     for char in scalars:

@@ -36,6 +36,8 @@ def as_sum_of_squares(
     for grow in stages:
         grow()
         before, size = size, sum(map(len, halves.families.values()))
+        if size > MAX_CELLS:
+            break
         if size != before and (
             lemma := sum_of_squares(known, goal, halves.families, reduced, FREE_WEIGHTS[effort])
         ):

@@ -120,9 +120,11 @@ class Halves:
     def read_equations(self) -> None:
         """The rules may have rewritten the very term of an equation that is a square."""
         for equation in self.known.other_equations() if self.reduced else ():
-            poly = equation.poly
-            if poly.shape == self.goal.shape and not poly.terms.keys().isdisjoint(self.goal.terms):
-                self.read(poly, any_sign=True)
+            blocks = self.known.ideal.embeddings(equation.poly.shape[0])
+            is_square = equation.poly.shape[0] == equation.poly.shape[1]
+            for poly in (e.T @ equation.poly @ e for e in blocks if is_square):
+                if poly.shape == self.goal.shape and poly.terms.keys() & self.goal.terms:
+                    self.read(poly, any_sign=True)
 
     def read_literal_sizes(self) -> None:
         """The trace of the identity of a literal size is a number, which hides that it is one."""
@@ -206,6 +208,7 @@ class Halves:
 
     def _offer(self, term: _Term, middle: Lemma | None, half: Poly, opened: bool = False) -> None:
         """Reads the scalars as a square times nonnegative factors, of which one may be a sum."""
+        self.known.budget.spend(1 + len(self._scalar_patterns) // 2)
         readings = [((), term.scalars)] if term.sign >= 0 and not opened else []
         for sums, scalars in (*readings, *self._sums_among(term, half)):
             odd, root = odd_and_root(scalars)

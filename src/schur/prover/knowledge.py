@@ -12,7 +12,7 @@ from schur.kernel.rules import left_invertible
 from schur.prover.budget import Budget
 from schur.prover.examples import Examples
 from schur.prover.ideal import Ideal, char_of
-from schur.prover.lemma import Lemma, add, by, combine, shift
+from schur.prover.lemma import Lemma, add, as_scalar, by, combine
 from schur.tree import SCALAR, Size
 
 QUICK, NORMAL, DEEP = 0, 1, 2
@@ -149,6 +149,10 @@ class Knowledge(ABC):
         given = (*self.equations, *(lemma.poly for lemma in self.hypotheses))
         return [char for poly in given for char in self.letters_below(poly, "det")]
 
+    def assumes_determinants(self) -> bool:
+        """Whether the goal at hand is the file's own, and something is given of a determinant."""
+        return self.depth == 1 and bool(self.given_determinants())
+
     def symmetrised(self, poly: Poly) -> Poly:
         """`poly` with its symmetric and skew letters spelt so that its squares show."""
         terms: Terms = {}
@@ -230,9 +234,7 @@ class Knowledge(ABC):
         """What is derived is a last resort: a sum of squares says more about the null space."""
         if given and any(other.poly == lemma.poly for other in self.hypotheses):
             return
-        forms = [lemma]
-        if lemma.poly.shape == SCALAR:
-            forms.append(shift(lemma, combine((-1, by("one_by_one", lemma.poly), 1))))
+        forms = (lemma, as_scalar(lemma))
         (self.hypotheses if given else self.derived).append(forms[-1])
         letter = self.ring.letters.get(char_of(lemma.poly))
         if given or (letter and letter.kind in ("symbol", "name")):

@@ -100,6 +100,13 @@ def shift(semidefinite: Lemma, equation: Lemma) -> Lemma:
     return by("rewrite", semidefinite, equation) if equation.poly.terms else semidefinite
 
 
+def as_scalar(semidefinite: Lemma) -> Lemma:
+    """The same fact, in commuting letters if it is 1 x 1."""
+    if semidefinite.poly.shape != SCALAR:
+        return semidefinite
+    return shift(semidefinite, negate(by("one_by_one", semidefinite.poly)))
+
+
 def congruence(middle: Lemma | None, w: Poly, *factors: Lemma) -> Lemma:
     """That `c W' P W >= 0`."""
     if middle and not factors and w.terms == {("", ""): 1}:

@@ -10,6 +10,7 @@ from schur.prover.consequences import (
     by_chaining,
     by_commuting,
     by_duals,
+    by_eigenvector,
     by_minors,
     by_schur_complements,
     by_traces_of_products,
@@ -117,7 +118,7 @@ def _prepare(known: Knowledge, goal: Poly, effort: int) -> None:
     """Brings in what is known of the goal's pseudo-inverses, determinants and dimensions."""
     ring = known.ring
     known.analyse(goal, effort)
-    if known.letters_below(goal, "det"):
+    if known.letters_below(goal, "det") or known.assumes_determinants():
         for _ in relate_determinants(known, goal, effort):
             pass
         order_determinants(known, goal)
@@ -155,5 +156,6 @@ _TACTICS: tuple[Callable[[Knowledge, Poly, int], Lemma | None], ...] = (
     by_commuting,
     by_duals,
     by_minors,
+    by_eigenvector,
     by_lyapunov,
 )

@@ -13,8 +13,9 @@ from typing import NamedTuple
 from schur.kernel.ring import Poly, word_of
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
-from schur.prover.lemma import Lemma, congruence, negate, shift, sum_psd
+from schur.prover.lemma import Lemma, by, congruence, negate, shift, sum_psd
 from schur.prover.lifting import as_words, inverse_squares
+from schur.prover.nullspace import nonnegative_zero
 from schur.tree import ONE, SCALAR
 
 MAX_PIVOTS = 3
@@ -46,16 +47,21 @@ def by_completing_the_square(known: Knowledge, goal: Poly, effort: int) -> Lemma
 
 
 def complements_of_hypotheses(known: Knowledge) -> Iterator[Lemma]:
-    """Of each semidefinite matrix of two blocks, where the pivot is invertible."""
+    """Of each diagonal block of each semidefinite matrix that has a few."""
     for lemma in list(known.hypotheses):
         blocks = known.ideal.embeddings(lemma.poly.side)
-        for pivot, other in (blocks, blocks[::-1]) if len(blocks) == 2 else ():
-            d, b = pivot.T @ lemma.poly @ pivot, pivot.T @ lemma.poly @ other
-            if not (b.terms and _is_invertible(known, d)):
+        for pivot in blocks if 1 < len(blocks) <= MAX_PIVOTS else ():
+            others = known.ring.block([[block for block in blocks if block != pivot]])
+            d, b = pivot.T @ lemma.poly @ pivot, pivot.T @ lemma.poly @ others
+            if not (d.terms and b.terms):
                 continue
             shifted = _reciprocal(known, d) @ b
-            square = congruence(lemma, other - pivot @ shifted)
-            plain = other.T @ lemma.poly @ other - b.T @ shifted
+            known.analyse(shifted, QUICK)
+            null = pivot - pivot @ _reciprocal(known, d) @ d
+            if flat := known.by_reduction(-(null.T @ lemma.poly @ null)):
+                known.ideal.add(by("vanishing", lemma, null, nonnegative_zero(flat)))
+            square = congruence(lemma, others - pivot @ shifted)
+            plain = others.T @ lemma.poly @ others - b.T @ shifted
             if equation := known.prove_zero(square.poly - plain, QUICK):
                 yield shift(square, negate(equation))
 

@@ -103,6 +103,8 @@ class Prover(Knowledge):
                     or self._by_determinant(matrix, level)
                     or self._by_complements(matrix, level)
                 )
+            elif not lemma and matrix.is_scalar:
+                lemma = self._by_factors(matrix, level)
             if lemma:
                 self.learn_zero(lemma)
                 return lemma
@@ -113,7 +115,7 @@ class Prover(Knowledge):
         return lemma and self.learn_inverse(matrix.T, lemma).right.T
 
     def _by_factors(self, matrix: Poly, effort: int) -> Lemma | None:
-        for factors in factorings(matrix) if effort and len(matrix.terms) > 1 else ():
+        for factors in factorings(matrix) if effort else ():
             inverses = list(takewhile(bool, (self.invert(f, effort) for f in factors)))
             if len(inverses) < len(factors):
                 continue
