@@ -25,11 +25,10 @@ import sympy
 #
 # These steps rest on rules of the kernel, and not on algebra alone.
 #
-# det_nonzero (3.1): A matrix whose determinant is not zero is invertible.
-# det_product (2.2, 3.1): For square matrices, `det(A B) = det(A) det(B)`. Also `det(A') =
-#     det(A)` and `det(I) = 1`.
+# det_product (2.2): For square matrices, `det(A B) = det(A) det(B)`. Also `det(A') = det(A)`
+#     and `det(I) = 1`.
 # det_triangular (2.2): `det([A, B; 0, D]) = det(A) det(D)`.
-# equal_arguments (2.2, 3.1): Equal matrices have equal pseudo-inverses and equal determinants.
+# equal_arguments (2.2): Equal matrices have equal pseudo-inverses and equal determinants.
 # penrose (1.1, 2.1, 3.1): `X = A^+` satisfies `A X A = A` and `X A X = X`, and `A X` and `X A`
 #     are symmetric.
 # square_inverse (1.1): For square matrices, `L R = I` gives `R L = I`.
@@ -222,64 +221,61 @@ def derivation():
     # ==== Step 3.1 ================================================================================
 
     # claim M^-1 = T diag(S^-1, B^-1) T'
-    #     [rests on: det_nonzero, det_product, equal_arguments, penrose]
-    det_M_inv = scalar("det_M_inv")  # stands for the inverse of det_M
-    line_38 = by_rule("penrose", det_M**2*det_M_inv == det_M)
-    determinant_4 = scalar("determinant_4")  # stands for the determinant of B_inv*B
-    det_B_inv = scalar("det_B_inv")  # stands for the determinant of B_inv
-    line_38_2 = by_rule("det_product", determinant_4 == det_B*det_B_inv)
-    line_38_3 = prove(I(k) == B_inv*B, by=-B_invertible)
-    line_38_4 = by_rule("equal_arguments", number(1) == determinant_4, line_38_3)
-    determinant_5 = scalar("determinant_5")  # stands for the determinant of S*S_inv
-    det_S_inv = scalar("det_S_inv")  # stands for the determinant of S_inv
-    line_38_5 = by_rule("det_product", determinant_5 == det_S*det_S_inv)
-    line_38_6 = prove(I(n) == S*S_inv, by=-S_invertible_2.T)
-    line_38_7 = by_rule("equal_arguments", number(1) == determinant_5, line_38_6)
-    line_38_8 = prove(
-        number(1) == det_M*det_M_inv,
-        by=(det_M*det_M_inv*det_B_inv*det_S_inv - det_B_inv*det_S_inv)*line_34_6
-        + (det_S*det_S_inv - det_M*det_S*det_M_inv*det_S_inv)*line_38_2
-        + (det_S*det_S_inv - det_M*det_S*det_M_inv*det_S_inv)*line_38_4
-        + (1 - det_M*det_M_inv)*line_38_5 + (1 - det_M*det_M_inv)*line_38_7
-        - det_B_inv*det_S_inv*line_38
+    #     [rests on: penrose]
+    null_4 = I(k + n) - M_inv*M  # projects onto the null space of M
+    line_38 = by_rule("penrose", -M*null_4 == 0)
+    line_38_2 = prove(
+        I(k) == bottom.T*M_inv*(top*C + bottom*B),
+        by=(I(k) + bottom.T*T_inv*top*S_inv*C)*B_invertible*(bottom.T*M_inv*(top*C + bottom*B)
+        - I(k))
+        + block([bottom.T*T_inv*top*S_inv,
+        -B_inv - bottom.T*T_inv*top*S_inv*C*B_inv])*line_38*bottom
+        + (bottom.T + B_inv*C.T*top.T - bottom.T*T_inv)*line_14*top*top.T*M_inv*(top*C + bottom*B)
+        - block([B_inv*C.T, I(k)])*line_16*top*top.T*M_inv*(top*C + bottom*B)
+        - bottom.T*line_14*T_inv*top*top.T*M_inv*(top*C + bottom*B)
+        - bottom.T*T_inv*top*S_invertible_2*top.T*M_inv*(top*C + bottom*B)
     )
-    det_M_invertible = prove(det_M_inv*det_M == 1, by=-line_38_8)
-    M_invertible_2 = by_rule("det_nonzero", M_inv*M == I(k + n), det_M_invertible)
-    line_38_9 = prove(
-        top.T*T_inv.T*bottom*C.T == C*bottom.T*T_inv*top,
-        by=top.T*line_16.T*block([C*B_inv*C.T], [C.T]) + (top.T*T_inv.T - top.T)*line_14*bottom*C.T
-        + top.T*line_14*(T_inv.T*bottom*C.T - top*C*B_inv*C.T)
-        + (-C*(bottom.T*T_inv - bottom.T - B_inv*C.T*top.T))*line_14*top
-        - block([C*B_inv*C.T, C])*line_16*top - C*bottom.T*line_14*T_inv*top
+    line_38_3 = prove(
+        -bottom.T*M_inv*(top*A + bottom*C.T) == 0,
+        by=(I(k) + bottom.T*T_inv*top*S_inv*C)*B_invertible*bottom.T*M_inv*(top*A + bottom*C.T)
+        + block([bottom.T*T_inv*top*S_inv, -B_inv - bottom.T*T_inv*top*S_inv*C*B_inv])*line_38*top
+        + block([B_inv*C.T, I(k)])*line_16*top*(I(n) - top.T*M_inv*(top*A + bottom*C.T))
+        + bottom.T*line_14*T_inv*top*(I(n) - top.T*M_inv*(top*A + bottom*C.T))
+        + (bottom.T + B_inv*C.T*top.T
+        - bottom.T*T_inv)*line_14*(-top*(I(n) - top.T*M_inv*(top*A + bottom*C.T)))
+        + bottom.T*T_inv*top*S_invertible_2*(I(n) - top.T*M_inv*(top*A + bottom*C.T))
     )
-    line_38_10 = prove(
+    line_38_4 = prove(
+        null_4 == 0,
+        by=line_14*(M_inv*M - I(k + n)) + (-null_4)*line_14 + bottom*line_38_2*bottom.T
+        + bottom*line_38_3*top.T + top*S_invertible_2*(-top.T*null_4)
+        + top*S_inv*C*B_invertible*bottom.T*null_4 + top*S_inv*(C*B_inv*bottom.T - top.T)*line_38
+    )
+    M_invertible_2 = prove(M_inv*M == I(k + n), by=-line_38_4)  # an inverted matrix is invertible
+    line_38_5 = prove(
         bottom*C.T*S_inv*C*B_inv*bottom.T + top*S*S_inv*C*B_inv*bottom.T
         + bottom*B*B_inv*C.T*S_inv*top.T + I(k + n)
         == bottom*(B*B_inv*(C.T*S_inv*C*B_inv + I(k))*bottom.T + C.T*S_inv*top.T)
         + top*C*B_inv*bottom.T + top*S*S_inv*top.T,
         by=bottom*B_invertible.T*block([C.T*S_inv, -C.T*S_inv*C*B_inv - I(k)])
-        + top*top.T*line_16.T*block([-C*B_inv*C.T*S_inv, C*B_inv*C.T*S_inv*C*B_inv],
-        [-C.T*S_inv, C.T*S_inv*C*B_inv])
-        + (-top*top.T*(T_inv.T - I(k + n)))*line_14*(-bottom*C.T*S_inv*(C*B_inv*bottom.T - top.T))
-        + top*top.T*line_14*block([-(T_inv.T*bottom - top*C*B_inv)*C.T*S_inv,
-        (T_inv.T*bottom - top*C*B_inv)*C.T*S_inv*C*B_inv])
-        + top*line_38_9*block([S_inv, -S_inv*C*B_inv])
-        + top*(C*bottom.T*T_inv*top*S_inv + I(n) - A*S_inv)*top.T*line_16.T*(bottom*bottom.T
+        + top*top.T*line_16.T*(bottom*C.T*S_inv*(C*B_inv - top.T*T_inv.T*bottom)
+        + top*C*B_inv*C.T*S_inv*(C*B_inv - top.T*T_inv.T*bottom))*bottom.T
+        + (-top*top.T*(T_inv.T - I(k + n)))*line_14*(-bottom*C.T*S_inv*(C*B_inv
+        - top.T*T_inv.T*bottom)*bottom.T)
+        + top*top.T*line_14*(T_inv.T*bottom*C.T*S_inv*(C*B_inv - top.T*T_inv.T*bottom)
+        - top*C*B_inv*C.T*S_inv*(C*B_inv - top.T*T_inv.T*bottom))*bottom.T
+        + top*(top.T*T_inv.T*bottom*C.T*S_inv + I(n) - A*S_inv)*top.T*line_16.T*(bottom*bottom.T
         + top*C*B_inv*bottom.T)
-        + top*((C*bottom.T*T_inv*top*S_inv + I(n) - A*S_inv)*top.T*T_inv.T
-        - (C*bottom.T*T_inv*top*S_inv + I(n) - A*S_inv)*top.T)*line_14*bottom*bottom.T
-        + (-top*(C*bottom.T*T_inv*top*S_inv + I(n) - A*S_inv)*top.T)*line_14*(top*C*B_inv*bottom.T
-        - T_inv.T*bottom*bottom.T) + top*S_invertible_2.T*block([-I(n), top.T*T_inv.T*bottom])
-        + top*C*(bottom.T
-        + B_inv*C.T*top.T)*line_16*(-top*S_inv*top.T*(T_inv.T*bottom*bottom.T - I(k + n)))
-        + top*C*bottom.T*line_14*(-T_inv*top*S_inv*top.T*(T_inv.T*bottom*bottom.T - I(k + n)))
-        + top*C*(bottom.T + B_inv*C.T*top.T
-        - bottom.T*T_inv)*line_14*top*S_inv*top.T*(T_inv.T*bottom*bottom.T - I(k + n)) - line_14
+        + top*(top.T*(T_inv.T*(bottom*C.T*S_inv*top.T*(T_inv.T - I(k + n)) + I(k + n)) - I(k + n))
+        - A*S_inv*top.T*(T_inv.T - I(k + n)))*line_14*bottom*bottom.T
+        + (-top*(top.T*T_inv.T*bottom*C.T*S_inv + I(n)
+        - A*S_inv)*top.T)*line_14*(top*C*B_inv*bottom.T - T_inv.T*bottom*bottom.T)
+        + top*S_invertible_2.T*block([-I(n), top.T*T_inv.T*bottom]) - line_14
     )
-    line_38_11 = prove(
+    line_38_6 = prove(
         M_inv == T*block([S_inv, 0], [0, B_inv])*T.T,
         by=M_invertible_2*block([S_inv, -S_inv*C*B_inv],
-        [-B_inv*C.T*S_inv, B_inv*C.T*S_inv*C*B_inv + B_inv]) + M_inv*line_38_10
+        [-B_inv*C.T*S_inv, B_inv*C.T*S_inv*C*B_inv + B_inv]) + M_inv*line_38_5
     )
 
     # ==== The statement ===========================================================================
@@ -288,7 +284,7 @@ def derivation():
     prove(
         M_inv
         == block([S_inv, -S_inv*C*B_inv], [-B_inv*C.T*S_inv, B_inv + B_inv*C.T*S_inv*C*B_inv]),
-        by=line_38_11
+        by=line_38_6
     )
 
     # end of what was supposed on line 36

@@ -128,14 +128,10 @@ def derivation():
 
     # claim Cov[B Y] >= Cov[beta_hat]
     #     [rests on: moments]
-    line_36 = prove(C*X.T*B.T + B*X*C - 2*C >= 0, by=C*line_28.T + line_28*C)
-    line_36_2 = prove(
-        L*X*C - (L - B*V*V_inv)*V*B.T - B*V*L.T >= 0, by=square(X*C - V*B.T, V_inv_psd)
-    )
     prove(
         Cov(B*Y) >= Cov(beta_hat),
-        by=line_36 + line_36_2 + (C*X.T - B*V)*V_invertible*B.T + B*V_invertible.T*X*C - line_7_4*C
-        - line_20
+        by=square(D.T, V_psd) + C*X.T*V_invertible*(B.T - 2*L.T) + B*V_invertible.T*X*C + line_28*C
+        + C*line_28.T - 2*I(p)*line_7_4*C
     )
 
 

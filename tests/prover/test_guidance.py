@@ -179,3 +179,11 @@ def test_a_goal_is_shown_when_blocks_cross():
     (claim,) = unrefuted("dim n, p\nvector u : n\nvector w : p\nclaim [u; w] = [w; u]")
     assert claim.verdict == "unknown"
     assert {"u", "w"} <= set(claim.goal)
+
+
+@pytest.mark.parametrize(
+    ("claim", "start"), [("a^900 b = a^901", "a^900 b = a^901"), ("(A B)^450 = 0", "A B A B")]
+)
+def test_a_goal_with_very_long_terms_is_shown(claim, start):
+    (result,) = unrefuted(f"dim n\nmatrix A, B : n x n\nscalar a, b\nclaim {claim}")
+    assert result.goal.startswith(start)

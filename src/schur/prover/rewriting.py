@@ -20,6 +20,7 @@ from schur.prover.lemma import Lemma, Rewrite, Rewritten, by
 from schur.prover.linear import ratio
 from schur.tree import SCALAR, Shape
 
+LETTERS_PER_STEP = 32
 Eliminable = Callable[[str], bool]
 
 
@@ -184,7 +185,7 @@ class Rewriter:
             if not rule.lead[0]:
                 rest = scalars
             rewrites.append((coefficient, rest, left, rule.lemma, right))
-            self.budget.spend(len(rule.tail) + 1)
+            self.budget.spend(len(rule.tail) + 1 + len(word) // LETTERS_PER_STEP)
             for tail_scalars, tail_word, factor in rule.tail:
                 joined = concat(left, tail_word)
                 if joined is None or (joined := concat(joined, right)) is None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
+from itertools import groupby
 
 from schur import tree
 from schur.kernel.ring import Coefficient, Monomial, Poly, Terms
@@ -20,6 +21,7 @@ from schur.prover.rewriting import divide
 from schur.tree import ONE, SCALAR, Expr, Size
 
 MAX_FOLDED_TERMS = 300
+MAX_FACTORS = 24
 
 
 class Speller:
@@ -145,6 +147,7 @@ class Speller:
         sign = 1 if any(coefficient > 0 for coefficient in terms.values()) else -1
         group, (rows, columns) = Poly(ring, poly.shape, terms), poly.shape
         if side == "scalar":
+            text *= min(scalars.count(text) for scalars, _ in terms)
             rest = {(s.replace(text, "", 1), w): c * sign for (s, w), c in terms.items()}
             return group, sign, self._scaled(text, 1, self._sum(Poly(ring, poly.shape, rest)))
         factor = ring.word(text)
@@ -239,4 +242,15 @@ def _product(factors: Sequence[Expr]) -> Expr:
         for factor in factors
         for part in (flat(factor) if factor.shape != SCALAR else [factor])
     ]
+    if len(parts) > MAX_FACTORS:
+        parts = _with_powers(parts)
+    if len(parts) > MAX_FACTORS:
+        # The depth of a tree is limited, so a very long product does get brackets.
+        half = len(parts) // 2
+        return shapes.multiply(_product(parts[:half]), _product(parts[half:]))
     return reduce(shapes.multiply, parts)
+
+
+def _with_powers(factors: Sequence[Expr]) -> list[Expr]:
+    runs = ((factor, len(list(run))) for factor, run in groupby(factors))
+    return [shapes.power(factor, count) if count > 1 else factor for factor, count in runs]
