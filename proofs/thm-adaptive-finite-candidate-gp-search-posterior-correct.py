@@ -338,7 +338,7 @@ class Matrix:
         return -self + other
 
     def __pow__(self, exponent: int) -> Matrix:
-        return Matrix(self.polynomial**exponent, *self.shape)
+        return Matrix(sympy.Mul(*[self.polynomial] * exponent), *self.shape)
 
     @property
     def T(self) -> Matrix:

@@ -14,6 +14,7 @@ from schur.checking import check, check_program
 from schur.language import parse
 from schur.language.text import to_text
 from schur.proofs import toolkit
+from schur.proofs.code import total
 from schur.proofs.derivation import derivation
 from schur.proofs.script import script
 
@@ -63,11 +64,16 @@ GAUSSIAN = "dim n\nmatrix K : n x n, pd\nrandom x ~ Normal(0, K)\nrandom y ~ Nor
         GAUSSIAN + "suppose\nvector a : n\nend\nmatrix a : n x n\nclaim a K^-1 a' >= 0\n",
         GAUSSIAN + "state P = K\nrepeat\nnext P = 2 P\nend\nlet Q = P\n"
         "repeat\nnext P = P + Q\nend\nclaim P >= Q\n",
+        "dim n\nmatrix A, B : n x n\nclaim (A B)^2 A = A (B A)^2\n",
     ],
-    ids=["numbers", "two observations", "other means", "observe", "a name reused", "two loops"],
+    ids=["numbers", "two data", "other means", "observe", "a name reused", "two loops", "powers"],
 )
 def test_less_usual_files_have_derivations_that_hold(source):
     run(script(derived(source), "unusual"))
+
+
+def test_a_very_long_sum_compiles():
+    assert eval(total(["1", "-3"] * 20_000)) == -40_000
 
 
 def test_a_script_needs_only_sympy_and_checks_even_when_optimised(tmp_path):

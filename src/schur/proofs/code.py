@@ -7,6 +7,8 @@ import textwrap
 from collections.abc import Iterator
 
 WIDTH = 96
+MAX_SUMMANDS = 100
+"""Python cannot compile a very long sum, so one past this is put in brackets, group by group."""
 QUOTED = re.compile(r'"[^"]*"')
 VARIABLE = re.compile(r"(?<![.\w])[^\W\d]\w*")
 
@@ -58,6 +60,9 @@ def transposed(code: str) -> str:
 
 def total(terms: list[str]) -> str:
     """The sum of terms, each of which may start with a minus sign."""
+    if len(terms) > MAX_SUMMANDS:
+        starts = range(0, len(terms), MAX_SUMMANDS)
+        return total([f"({total(terms[i : i + MAX_SUMMANDS])})" for i in starts])
     return terms[0] + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in terms[1:])
 
 
