@@ -18,6 +18,7 @@ from sympy.core.cache import clear_cache
 
 import schur
 from schur import views
+from schur.kernel import replay
 from schur.language import parse
 
 CORPUS = Path(__file__).parent.parent / "tests" / "corpus"
@@ -55,6 +56,11 @@ def peer_time(text):
         signal.alarm(0)
 
 
+def floor_time(text, certificate):
+    """What is left of our time if the search costs nothing."""
+    return best_time(lambda: replay(parse(text), certificate))[0]
+
+
 def compare(pairs):
     ours, theirs = (statistics.median(side) * 1e3 for side in zip(*pairs, strict=True))
     ratio = statistics.median(peer / own for own, peer in pairs)
@@ -75,7 +81,7 @@ def give_up(*_):
 def main():
     signal.signal(signal.SIGALRM, give_up)
     warnings.simplefilter("ignore", DeprecationWarning)
-    pairs = []
+    pairs, floors = [], []
     for folder in (*sorted(CORPUS.iterdir()), HELD_OUT):
         times, verdicts = {}, []
         for path in sorted(folder.glob("*.schur")):
@@ -84,6 +90,7 @@ def main():
             verdicts.append(result.verdict)
             if result.verdict == "proved" and (peer := peer_time(text)):
                 pairs.append((times[path.stem], peer))
+                floors.append(peer / floor_time(text, result.certificate))
         worst = max(times, key=times.get)
         print(
             f"{folder.name:9}{views.tally(verdicts):24}"
@@ -91,6 +98,7 @@ def main():
             f"worst {times[worst] * 1e3:5.0f} ms ({worst})"
         )
     compare(pairs)
+    print(f"over our parsing and replay alone: {statistics.median(floors):.1f} at the median")
     check = cold("-m", "schur", "check", str(CORPUS / "true" / "mixed-core-mean.schur"))
     print(f"cold `schur check`: {check:.3f} s; `import sympy`: {cold('-c', 'import sympy'):.3f} s")
 
