@@ -124,3 +124,11 @@ def test_arbitrary_data_proves_nothing_and_raises_nothing_else(data):
     for certificate in (data, forged(data), forged([["prove", data]]), forged([["prove", [data]]])):
         checked = replayed(program, certificate)
         assert checked is None or not checked.complete
+
+
+def test_a_term_of_weight_zero_is_no_term():
+    proof = ["prove", [["squares", [1, [], None, A], [1, [], None, {"poly": "n|n|0"}]], LAST]]
+    certificate = {"format": FORMAT, "letters": [["symbol", "A"]], "answers": [proof], "lemmas": {}}
+    checked = replay(parse(SQUARE + "claim A' A is psd"), certificate)
+    assert checked.complete
+    assert not checked.ledger.journal[0].arguments[1][3].terms

@@ -117,7 +117,8 @@ class Reader:
         shape, parts = (_extent(rows), _extent(columns)), []
         for term in terms:
             coefficient, *numbers = term.split()
-            part = Poly(ring, (shape[0], shape[0]), {("", ""): _rational(coefficient)})
+            weight = _rational(coefficient)
+            part = Poly(ring, (shape[0], shape[0]), {("", ""): weight} if weight else {})
             for number in map(int, numbers):
                 letter = self.letters.get(number) or self._letter(number, ring)
                 part = part * letter if letter.is_scalar else part @ letter
