@@ -11,8 +11,10 @@ from schur.prover.linear import ratio
 
 
 def cofactors(poly: Poly, lead: str) -> Iterator[tuple[Poly, Poly, Poly, Poly]]:
-    """For each cut of `lead` into square words: those, what precedes the second and what follows
-    the first. If `poly` is a product whose factors lead with the two words, the last are they."""
+    """For each cut of `lead` into square words `u v`: those, and `L` and `R` of `L v` and `u R`.
+
+    If `poly` is a product of factors that lead with `u` and `v`, they are `L` and `R`.
+    """
     ring, terms = poly.ring, poly.terms.items()
     for cut in range(1, len(lead)):
         start, end = lead[:cut], lead[cut:]

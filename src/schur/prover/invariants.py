@@ -160,10 +160,8 @@ class _Guesser:
         low, high = (claim.left, claim.right) if is_upper else (claim.right, claim.left)
         starts = {s.name: s.value for s in self.above if isinstance(s, tree.State)}
         for term in high.terms if isinstance(high, tree.Sum) else (high,):
-            names = _names(term)
-            for name, state in product(
-                names, self.states if set(names).isdisjoint(self.states) else ()
-            ):
+            is_constant = set(_names(term)).isdisjoint(self.states)
+            for name, state in product(_names(term), self.states) if is_constant else ():
                 if name.shape == state.shape:
                     at_start = starts[state.name] == name
                     moved = state if at_start else shapes.add([name, shapes.negate(state)])

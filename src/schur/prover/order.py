@@ -34,15 +34,14 @@ from schur.prover.reductions import (
     at_the_ends,
     by_conjugation,
     by_inverting,
-    by_lyapunov,
     by_peeling,
     by_scaling,
     by_splitting,
-    by_squaring,
     by_subtracting,
     by_unfolding,
     in_normal_form,
 )
+from schur.prover.roots import by_lyapunov, by_squaring
 from schur.prover.scalar_order import (
     by_cauchy_schwarz,
     by_trace_bound,

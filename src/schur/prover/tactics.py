@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from schur.kernel.ring import Poly
 from schur.kernel.rules import Fact, left_invertible
 from schur.prover import equations, order
-from schur.prover.complements import complementary_ranges
-from schur.prover.factors import factorings
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import DEEP, NORMAL, QUICK, Inverse, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, trivial
-from schur.prover.nullspace import left_inverse
-from schur.tree import ONE, SCALAR
+from schur.prover.ranks import prove_rank
+from schur.tree import SCALAR
 
 MAX_DEPTH = 40
 EFFORT_BY_DEPTH = (DEEP, DEEP, NORMAL, NORMAL, QUICK)
@@ -95,60 +92,10 @@ class Prover(Knowledge):
         for level in range(effort + 1):
             if level:
                 self.analyse(matrix, NORMAL)
-            lemma = left_inverse(self, matrix, level)
-            if not lemma and matrix.shape[0] == matrix.shape[1] and not matrix.is_scalar:
-                lemma = (
-                    self._by_transpose(matrix, level)
-                    or self._by_factors(matrix, level)
-                    or self._by_determinant(matrix, level)
-                    or self._by_complements(matrix, level)
-                )
-            elif not lemma and matrix.is_scalar:
-                lemma = self._by_factors(matrix, level)
-            if lemma:
+            if lemma := prove_rank(self, matrix, level):
                 self.learn_zero(lemma)
                 return lemma
         return None
-
-    def _by_transpose(self, matrix: Poly, effort: int) -> Lemma | None:
-        lemma = left_inverse(self, matrix.T, effort) if matrix != matrix.T else None
-        return lemma and self.learn_inverse(matrix.T, lemma).right.T
-
-    def _by_factors(self, matrix: Poly, effort: int) -> Lemma | None:
-        for factors in factorings(matrix) if effort else ():
-            inverses = list(takewhile(bool, (self.invert(f, effort) for f in factors)))
-            if len(inverses) < len(factors):
-                continue
-            product = self.ring.identity(matrix.side)
-            for inverse in filter(None, inverses):
-                product = inverse.as_matrix(matrix.side) @ product
-            if unit := self.prove_zero(product @ matrix - self.ring.identity(matrix.side), NORMAL):
-                null = left_invertible(matrix).poly
-                return combine((product, by("penrose", matrix, 0), 1), (-1, unit, null))
-        return None
-
-    def _by_complements(self, matrix: Poly, effort: int) -> Lemma | None:
-        """What annihilates one of two complementary ranges lies in the other."""
-        sides = dict.fromkeys(self.ring.letters[char].shape[0] for char in matrix.letters)
-        for side in sides if effort and self.depth == 1 else ():
-            for local, _, fills in complementary_ranges(self, side):
-                local.ideal.add(fills)
-                if lemma := left_inverse(local, matrix, effort):
-                    return lemma
-        return None
-
-    def _by_determinant(self, matrix: Poly, effort: int) -> Lemma | None:
-        if not (effort and (self.given_determinants() or self._may_be_given_by_entries(matrix))):
-            return None
-        nonzero = self.invert(self.ring.apply("det", matrix), effort)
-        return by("det_nonzero", matrix, nonzero.left) if nonzero else None
-
-    def _may_be_given_by_entries(self, matrix: Poly) -> bool:
-        """The determinant of `I + sum u v'` is a polynomial, which may be known not to vanish."""
-        letters = self.ring.letters
-        words = [word for _, word in matrix.terms if word]
-        is_thin = all(any(letters[c].shape[1] == ONE for c in word) for word in words)
-        return is_thin and len(words) > 1 and any(letters[c].central for c in self.inverses)
 
     def _twin(self, matrix: Poly) -> _Twin | None:
         """An earlier pseudo-inverse of an equal matrix, which then replaces that of `matrix`."""
