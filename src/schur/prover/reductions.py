@@ -5,7 +5,7 @@ from __future__ import annotations
 from schur.kernel.ring import Poly, Terms
 from schur.kernel.rules import psd, zero
 from schur.prover.ideal import char_of, divided
-from schur.prover.knowledge import NORMAL, QUICK, Knowledge
+from schur.prover.knowledge import NORMAL, QUICK, Inverse, Knowledge
 from schur.prover.lemma import Lemma, add, by, combine, congruence, negate, shift, sum_psd
 from schur.prover.linear import ratio
 from schur.prover.middles import letter_psd
@@ -152,6 +152,21 @@ def by_scaling(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     return None
 
 
+def by_clearing(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
+    """Multiplies a matrix by its one scalar divisor."""
+    divisors = [c for c in goal.letters if c in known.inverses and known.ring.letters[c].central]
+    if goal.shape == SCALAR or len(divisors) != 1:
+        return None
+    return _times_divisor(known, goal, known.inverses[divisors[0]], effort)
+
+
+def _times_divisor(known: Knowledge, goal: Poly, inverse: Inverse, effort: int) -> Lemma | None:
+    cleared, link = inverse.cancel(goal)
+    sign = letter_psd(known, char_of(inverse.letter))
+    lemma = sign and known.prove_psd(cleared, effort)
+    return sign and lemma and shift(congruence(lemma, known.ring.identity(goal.side), sign), link)
+
+
 def by_conjugation(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     """Takes an inverse `X` out of both ends: `G = X H X'`."""
     words = [word for _, word in goal.terms if word]
@@ -161,11 +176,9 @@ def by_conjugation(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     ordered = (*sorted(both_ends, reverse=True), *sorted(one_end, reverse=True))
     candidates = [char for char in ordered if char in known.inverses]
     for inverse in (known.inverses[char] for char in candidates[:2]):
+        if inverse.letter.is_scalar and letter_psd(known, char_of(inverse.letter)):
+            return _times_divisor(known, goal, inverse, effort)
         half, first = inverse.cancel(goal)
-        if inverse.letter.is_scalar and (sign := letter_psd(known, char_of(inverse.letter))):
-            if lemma := known.prove_psd(half, effort):
-                return shift(congruence(lemma, known.ring.identity(goal.side), sign), first)
-            return None
         inner, second = inverse.cancel(half.T)
         outer = inverse.as_matrix(goal.side)
         if lemma := known.prove_psd(inner.T, effort):
