@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -62,7 +63,7 @@ def check_program(program: tree.Program, path: str = "", refute: bool = True) ->
         message = "there is nothing to check: expected a `claim` or a `derive`"
         return FileResult(path, error=SourceError(message, path=path), program=program)
     attempt, counterexamples = _take_turns(program, claims, refute)
-    certificate = attempt.certificate()
+    certificate = json.loads(json.dumps(attempt.certificate()))
     outcomes = _replayed(program, certificate)
     witnessed = _witnessed(program, claims, counterexamples) if refute else {}
     steps = [node for node in program.nodes if isinstance(node, tree.Step)]

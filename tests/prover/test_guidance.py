@@ -187,3 +187,12 @@ def test_a_goal_is_shown_when_blocks_cross():
 def test_a_goal_with_very_long_terms_is_shown(claim, start):
     (result,) = unrefuted(f"dim n\nmatrix A, B : n x n\nscalar a, b\nclaim {claim}")
     assert result.goal.startswith(start)
+
+
+def test_editing_a_certificate_does_not_spoil_a_later_check():
+    path = ROOT / "theorems" / "thm-gaussian-conditional-law-of-random-effects.schur"
+    lemmas = schur.check(path).certificate["lemmas"]
+    assert lemmas
+    for lemma in lemmas.values():
+        lemma["answers"].clear()
+    assert schur.check(path).verdict == "proved"
