@@ -187,8 +187,8 @@ def test_a_policy_that_seldom_looks_is_rejected():
     assert rejects(looking, replace(SEQUENTIAL.setup, policy=Policy("", choose)), draws=10**6)
 
 
-@pytest.mark.parametrize("name", ["GP", "sequential"])
-def test_memory_does_not_grow_with_the_draws(name):
+@pytest.mark.parametrize(("name", "few"), [("GP", 2**15), ("sequential", 2**16)])
+def test_memory_does_not_grow_with_the_draws(name, few):
     def peak(draws):
         simulation = Simulation(trial(CORE[name].true, CORE[name].setup, draws))
         tracemalloc.start()
@@ -197,7 +197,17 @@ def test_memory_does_not_grow_with_the_draws(name):
         tracemalloc.stop()
         return most
 
-    assert peak(2**20) < 1.1 * peak(2**16)
+    assert peak(2**20) < 1.1 * peak(few)
+
+
+@pytest.mark.parametrize("policy", POLICIES[1:], ids=by_name)
+def test_replaying_the_pilot_gives_its_values_back(policy):
+    setup = replace(SEQUENTIAL.setup, policy=policy, rounds=5)
+    *_, (model, law) = trial(SEQUENTIAL.true, setup, 0).relations()
+    outputs = [model.value(law.mean), model.value(law.covariance), *model.history]
+    values = model.tape.replay(outputs)({source: source.value for source in model.tape.sources})
+    for node in outputs:
+        np.testing.assert_allclose(values[node], node.value, atol=1e-12)
 
 
 @pytest.mark.parametrize("count", [1, 300, 2**14], ids=["alone", "crowded", "roomy"])
@@ -217,4 +227,4 @@ def test_a_batch_gives_each_replicate_its_own_values(policy, count):
         runs = batch.runs(node)
         np.testing.assert_array_equal(runs.columns.repeat(runs.lengths, axis=1), table)
         expected = np.broadcast_to(plain[node].reshape(len(table), -1), table.shape)
-        np.testing.assert_allclose(table, expected, atol=1e-10)
+        np.testing.assert_allclose(table, expected, atol=1e-12)
