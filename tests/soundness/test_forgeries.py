@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from outside import ROOT
 from soundness.corruption import corrupt, false_facts, replayed
 
-from schur.checking import check
+from schur.checking import check, check_program
 from schur.kernel import FORMAT, Rejected, replay
 from schur.language import parse
 
@@ -91,6 +91,24 @@ def test_a_forgery_proves_nothing(name):
 def test_an_honest_certificate_made_the_same_way_is_accepted():
     proof = [["squares", [{"ratio": "1"}, [], None, A]], LAST]
     assert replay(parse(SQUARE + "claim A' A is psd"), forged([["prove", proof]])).complete
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "premises", "bound", "is_true"),
+    [
+        ("A is psd", [1, 0], "1 + tr(A)", True),
+        ("A is psd", [1, 0], "1 + 2 tr(A)", False),
+        ("A is symmetric", [1, 0], "1 + tr(A)", False),
+        ("A is symmetric", [0, 1], "det(A) (1 + tr(A^+))", False),
+    ],
+)
+def test_det_tangent_needs_both_premises_and_gives_no_more(hypothesis, premises, bound, is_true):
+    program = parse(f"{SQUARE}assume {hypothesis}\nclaim det(I + A) >= {bound}")
+    tangent = ["det_tangent", *({"fact": place} for place in premises)]
+    proof = [["squares", [1, [], None, UNIT]], tangent, LAST]
+    checked = replayed(program, forged([["prove", proof]]))
+    assert bool(checked and checked.complete) == is_true
+    assert (check_program(program).verdict == "refuted") != is_true
 
 
 def test_a_letter_defined_by_itself_is_refused():
