@@ -128,7 +128,7 @@ def instances(
     high = 1 if regime == "dimension-one" else max_dim
     low = 1 if regime in ("ordinary", "zero", "extreme-scale") else min(2, high)
     failures = 0
-    while failures < INSTANCE_ATTEMPTS and sampler.meter.steps < steps:
+    while failures < INSTANCE_ATTEMPTS:
         counts = tuple(
             sampler.rng.randint(0, 3) if rounds is None else rounds for _ in range(sampler.loops)
         )

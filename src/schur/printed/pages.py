@@ -93,7 +93,7 @@ def decide(readings: Sequence[Reading], companion: FileResult) -> list[PrintedRe
     assert program
     added: dict[int, list[tree.Statement]] = defaultdict(list)
     claims: dict[tuple[object, ...], tree.Claim] = {}
-    last_line = max(node.line for node in tree.walk(program) if isinstance(node, tree.Statement))
+    last_line = max(node.line for node in program.nodes if isinstance(node, tree.Statement))
     for line, reading in enumerate(readings, last_line + 1):
         key = (reading.place, reading.relations)
         if reading.place and key not in claims:

@@ -66,6 +66,6 @@ def _derive(program: tree.Program, certificate: Mapping[str, Any], abbreviate: b
 
 def _names(program: tree.Program) -> set[str]:
     names: set[str] = set()
-    for node in tree.walk(program):
+    for node in program.nodes:
         names.update(node.names if isinstance(node, tree.Dims) else [getattr(node, "name", "")])
     return names

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from functools import reduce
 from operator import mul
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
+from schur.exact import linalg
 from schur.kernel.ring import Coefficient, Poly, Ring
 from schur.prover.knowledge import Knowledge
 from schur.prover.linear import ratio
@@ -54,7 +54,7 @@ def _to_flint(poly: Poly, letters: Sequence[str]) -> fmpq_mpoly:
     context = fmpq_mpoly_ctx.get(("x", len(letters) or 1), "lex")
     return context.from_dict(
         {
-            tuple(map(scalars.count, letters)) or (0,): fmpq(*Fraction(c).as_integer_ratio())
+            tuple(map(scalars.count, letters)) or (0,): linalg.rational(c)
             for (scalars, _), c in poly.terms.items()
         }
     )

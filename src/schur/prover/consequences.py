@@ -128,8 +128,7 @@ def by_eigenvector(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
             scaled = sum_of_squares(known, goal * form, families, True, FREE_WEIGHTS[DEEP])
             inverse = scaled and known.invert(form, NORMAL)
             if scaled and inverse and (sign := known.prove_psd(inverse.letter, NORMAL)):
-                total = congruence(scaled, ring.number(1), sign)
-                return shift(total, combine((-goal, inverse.left, 1)))
+                return inverse.divide(goal, scaled, sign)
     return None
 
 

@@ -94,7 +94,7 @@ def _closed_forms(program: tree.Program, derive: Derive, asked: list[Expr]) -> l
     """The forms found for each expression, shortest first."""
     givens = [v for x in asked for n in tree.walk(x) if isinstance(n, tree.Given) for v in n.values]
     in_sight = scope_at(program, derive.line).shapes
-    drawn = (s.parts for s in tree.walk(program) if isinstance(s, tree.Random))
+    drawn = (s.parts for s in program.nodes if isinstance(s, tree.Random))
     draws = [_stack(parts) for parts in drawn if all(part.name in in_sight for part in parts)]
     data = list(dict.fromkeys((*givens, *reversed(draws))))
     lets = [tree.Let(f"{ASKED}{i}", x, line=derive.line) for i, x in enumerate((*data, *asked))]

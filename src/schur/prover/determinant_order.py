@@ -10,7 +10,7 @@ from schur.kernel.rules import psd
 from schur.prover.commuting import product_of, without_divisors
 from schur.prover.determinants import eliminate_block
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
-from schur.prover.lemma import Lemma, by, congruence, shift, sum_psd
+from schur.prover.lemma import Lemma, by, congruence, sum_psd
 from schur.prover.middles import trace_of_square
 from schur.prover.reductions import peel
 from schur.tree import ONE, SCALAR, Size
@@ -73,8 +73,8 @@ def by_common_factor(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
                 and (least := known.prove_psd(low, NORMAL))
             ):
                 total = congruence(_strictly_monotone(known, least, gap), ring.identity(ONE), sign)
-                if equation := known.prove_zero(goal - total.poly, NORMAL):
-                    return shift(total, equation)
+                if lemma := known.conclude(goal, total):
+                    return lemma
     return None
 
 

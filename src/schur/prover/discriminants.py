@@ -53,8 +53,7 @@ def by_discriminant(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
             inverse = lemma and known.invert(multiplier, NORMAL)
             if lemma and inverse and (sign := known.prove_psd(scale * inverse.letter, NORMAL)):
                 total = congruence(lemma, ring.identity(ONE), sign)
-                equation = known.prove_zero(goal - total.poly, NORMAL)
-                return equation and shift(total, equation)
+                return known.conclude(goal, total)
     return None
 
 

@@ -12,7 +12,7 @@ from schur.kernel.rules import left_invertible
 from schur.prover.budget import Budget
 from schur.prover.examples import Examples
 from schur.prover.ideal import Ideal, char_of
-from schur.prover.lemma import Lemma, add, as_scalar, by, combine
+from schur.prover.lemma import Lemma, add, as_scalar, by, combine, congruence, shift
 from schur.tree import SCALAR, Size
 
 QUICK, NORMAL, DEEP = 0, 1, 2
@@ -37,6 +37,11 @@ class Inverse:
         return (
             self.letter.ring.identity(side) * self.letter if self.letter.is_scalar else self.letter
         )
+
+    def divide(self, goal: Poly, multiple: Lemma, sign: Lemma) -> Lemma:
+        """For scalars: `G >= 0`, from `M G >= 0` and `X >= 0`."""
+        scaled = congruence(multiple, goal.ring.number(1), sign)
+        return shift(scaled, combine((-goal, self.left, 1)))
 
     def cancel(self, poly: Poly) -> tuple[Poly, Lemma]:
         """`H = M G` with `M X` struck out, and the equation `G - X H = 0`."""
@@ -114,6 +119,11 @@ class Knowledge(ABC):
     def by_reduction(self, goal: Poly) -> Lemma | None:
         normal, equation = self.ideal.reduce(goal)
         return None if normal.terms else equation
+
+    def conclude(self, goal: Poly, semidefinite: Lemma, effort: int = NORMAL) -> Lemma | None:
+        """That `goal` is semidefinite, since it equals a matrix that is."""
+        equation = self.prove_zero(goal - semidefinite.poly, effort)
+        return equation and shift(semidefinite, equation)
 
     def complete(self, steps: int) -> None:
         for _ in self.ideal.complete(steps):

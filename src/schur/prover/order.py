@@ -25,9 +25,7 @@ from schur.prover.knowledge import DEEP, NORMAL, QUICK, Knowledge
 from schur.prover.lemma import Lemma, by, shift
 from schur.prover.lifting import as_words, lift, lower_bound
 from schur.prover.middles import letter_psd
-from schur.prover.pivoting import (
-    by_completing_the_square,
-)
+from schur.prover.pivoting import by_completing_the_square
 from schur.prover.reductions import (
     as_projector,
     as_zero,

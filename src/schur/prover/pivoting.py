@@ -41,8 +41,7 @@ def by_completing_the_square(known: Knowledge, goal: Poly, effort: int) -> Lemma
             continue
         if rest := known.prove_psd(c - b.T @ shifted, effort):
             total = sum_psd(congruence(middle, h + shifted), rest)
-            equation = known.prove_zero(goal - total.poly, NORMAL)
-            return equation and shift(total, equation)
+            return known.conclude(goal, total)
     return None
 
 

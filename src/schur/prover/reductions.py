@@ -90,8 +90,7 @@ def by_inverting(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     if not (gap and least):
         return None
     total = sum_psd(congruence(gap, high.as_matrix(goal.side)), congruence(least, goal))
-    equation = known.prove_zero(goal - total.poly, NORMAL)
-    return equation and shift(total, equation)
+    return known.conclude(goal, total)
 
 
 def at_the_ends(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
@@ -147,8 +146,7 @@ def by_scaling(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
         sign = letter_psd(known, char_of(inverse.letter)) if is_shorter else None
         if sign and (lemma := known.prove_psd(scaled, effort)):
             total = congruence(lemma, ring.identity(goal.side), sign)
-            equation = known.prove_zero(goal - total.poly, NORMAL)
-            return equation and shift(total, equation)
+            return known.conclude(goal, total)
     return None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from schur.kernel.ring import Poly
 from schur.prover.ideal import char_of
 from schur.prover.knowledge import NORMAL, QUICK, Knowledge
-from schur.prover.lemma import Lemma, by, combine, congruence, shift, sum_psd
+from schur.prover.lemma import Lemma, by, congruence, shift, sum_psd
 from schur.prover.middles import letter_psd
 from schur.tree import SCALAR
 
@@ -19,8 +19,7 @@ def by_squaring(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
     inverse = squares and known.prove_psd(total, QUICK) and known.invert(total, QUICK)
     if not (squares and inverse and (sign := letter_psd(known, char_of(inverse.letter)))):
         return None
-    scaled = congruence(squares, known.ring.number(1), sign)
-    return shift(scaled, combine((-goal, inverse.left, 1)))
+    return inverse.divide(goal, squares, sign)
 
 
 def by_lyapunov(known: Knowledge, goal: Poly, effort: int) -> Lemma | None:
@@ -63,6 +62,4 @@ def _lyapunov_in_metric(
     inverse = same and known.invert(root, NORMAL)
     if not (same and inverse and (lemma := _lyapunov(known, c, s, shift(moved, same), NORMAL))):
         return None
-    back = congruence(lemma, inverse.letter)
-    equation = known.prove_zero(goal - back.poly, NORMAL)
-    return equation and shift(back, equation)
+    return known.conclude(goal, congruence(lemma, inverse.letter))

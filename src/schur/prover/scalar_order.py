@@ -83,8 +83,8 @@ def by_cauchy_schwarz(known: Knowledge, goal: Poly, effort: int) -> Lemma | None
         quotient = cofactor + (scalar - cofactor * ring.letter(char)) * reciprocal
         if lemma := known.prove_psd(quotient, effort):
             product = congruence(lemma, ring.identity(goal.side), sign)
-            if equation := known.prove_zero(goal - product.poly, effort):
-                return shift(product, equation)
+            if lemma := known.conclude(goal, product, effort):
+                return lemma
     return None
 
 

@@ -31,7 +31,7 @@ class Weakening:
 
 def bare_theorem(program: tree.Program) -> tree.Program:
     """Only the statement's claims, if it has any, and the lines that they need."""
-    marks = [node for node in tree.walk(program) if isinstance(node, tree.Step)]
+    marks = [node for node in program.nodes if isinstance(node, tree.Step)]
 
     def in_statement(claim: tree.Claim) -> bool:
         return not next((mark.label for mark in reversed(marks) if mark.line < claim.line), "")
@@ -69,7 +69,7 @@ def _has_goal(statements: tuple[tree.Statement, ...], goals: set[int]) -> bool:
 
 def weakenings(program: tree.Program) -> Iterator[Weakening]:
     hidden = next((line for line in program.statements if isinstance(line, tree.Random)), None)
-    for line in tree.walk(program):
+    for line in program.nodes:
         if isinstance(line, tree.Declare | tree.Choose):
             yield from _weaker_properties(line)
         if isinstance(line, tree.Choose):
